@@ -1,0 +1,29 @@
+#pragma once
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+namespace pressfeed::io {
+
+/// Expected failures are exceptions, and their text is the message that the user reads.
+template <typename... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+    throw std::runtime_error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Throws "<what>: <the text of `error`>".
+[[noreturn]] inline void fail_system(std::string_view what, int error = errno) {
+    throw std::system_error(error, std::generic_category(), std::string(what));
+}
+
+/// Passes on the result of a system call, or throws if it is negative.
+template <typename Result>
+Result check(Result result, std::string_view what) {
+    if (result < 0) fail_system(what);
+    return result;
+}
+
+}  // namespace pressfeed::io

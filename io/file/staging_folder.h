@@ -1,0 +1,40 @@
+#pragma once
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/file/descriptor.h"
+
+namespace pressfeed::io {
+
+/// Output files that appear together or not at all. They are written in a hidden folder inside their
+/// destination and renamed by commit(). What a killed process left there is removed by the next one.
+class StagingFolder {
+public:
+    /// Makes `destination` if it is missing.
+    explicit StagingFolder(std::filesystem::path destination);
+    StagingFolder(const StagingFolder&) = delete;
+    StagingFolder& operator=(const StagingFolder&) = delete;
+    ~StagingFolder();
+
+    /// Throws unless the file system has room for `bytes` more.
+    void require_space(std::uint64_t bytes) const;
+
+    /// Opens the file that will become `name`, with `bytes` of disk space set aside for it.
+    Descriptor create(const std::string& name, std::uint64_t bytes);
+    [[nodiscard]] std::string final_path(const std::string& name) const { return destination_ / name; }
+
+    /// Moves every file into place. If one cannot be moved, none stays.
+    void commit();
+
+private:
+    [[nodiscard]] std::filesystem::path staged_path(std::size_t index) const;
+
+    std::filesystem::path destination_;
+    std::filesystem::path hidden_;
+    Descriptor lock_;  // Held for as long as the hidden folder is in use.
+    std::vector<std::string> names_;
+};
+
+}  // namespace pressfeed::io

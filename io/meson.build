@@ -1,0 +1,22 @@
+io_needs = [fmt, threads, dependency('liburing')]
+
+io = declare_dependency(
+  include_directories: top,
+  dependencies: io_needs,
+  link_with: static_library(
+    'io',
+    'file/descriptor.cc',
+    'file/input_file.cc',
+    'file/staging_folder.cc',
+    'memory/memory.cc',
+    'net/socket.cc',
+    'net/stream.cc',
+    'net/uring_stream.cc',
+    'process/child.cc',
+    'process/interrupts.cc',
+    'thread/futex.cc',
+    'thread/threads.cc',
+    include_directories: top,
+    dependencies: io_needs,
+  ),
+)

@@ -1,0 +1,27 @@
+#pragma once
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "io/file/descriptor.h"
+
+namespace pressfeed::io {
+
+/// Another run of this program. It never outlives this object or the thread that made it.
+class Child {
+public:
+    /// `input` becomes its standard input: unlike an argument, other users cannot see it.
+    Child(const std::vector<std::string>& arguments, const std::string& input);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    /// True once the process has ended.
+    [[nodiscard]] bool ended();
+
+private:
+    pid_t pid_ = -1;  // Negative once reaped.
+};
+
+}  // namespace pressfeed::io

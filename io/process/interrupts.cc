@@ -1,0 +1,32 @@
+#include "io/process/interrupts.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace pressfeed::io {
+
+Interrupts::Interrupts() {
+    // These two become errors of the write that caused them, so that files are still cleaned up.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int number : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&set, number);
+    struct sigaction hang_up {};
+    sigaction(SIGHUP, nullptr, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);  // Under nohup it stays ignored.
+    pthread_sigmask(SIG_BLOCK, &set, nullptr);
+    signals_ = Descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd");
+}
+
+bool Interrupts::stop_requested() const {
+    bool stop = false;
+    signalfd_siginfo signal{};
+    while (read(fd(), &signal, sizeof signal) > 0) stop = stop || signal.ssi_signo != SIGCHLD;
+    return stop;
+}
+
+}  // namespace pressfeed::io
