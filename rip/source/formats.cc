@@ -1,0 +1,67 @@
+#include <array>
+#include <string_view>
+
+#include "io/error.h"
+#include "rip/source/decoder.h"
+
+namespace pressfeed::rip {
+namespace {
+
+using namespace std::string_view_literals;
+
+enum class Format { jpeg, png, tiff };
+
+Format format_of(const io::InputFile& file) {
+    std::array<std::uint8_t, 8> bytes{};
+    const std::string_view start(reinterpret_cast<const char*>(bytes.data()), file.read_some(0, bytes));
+    if (start.starts_with("\xff\xd8\xff")) return Format::jpeg;
+    if (start.starts_with("\x89PNG")) return Format::png;
+    for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+        if (start.starts_with(magic)) return Format::tiff;
+    }
+    if (start.empty()) io::fail("the file is empty");
+    io::fail("unsupported format: pressfeed prints JPEG, PNG and TIFF");
+}
+
+/// Converters often leave an RGB profile on an image that they made grey. It says nothing of these pixels.
+void drop_foreign_profile(Image& image) {
+    constexpr std::size_t kSpaceAt = 16;
+    if (image.profile.size() < kSpaceAt + 4) return;
+    const std::string_view space(reinterpret_cast<const char*>(&image.profile[kSpaceAt]), 4);
+    const bool foreign = (space == "GRAY" && image.space != ColourSpace::grey) ||
+                         (space == "RGB " && image.space != ColourSpace::rgb) ||
+                         (space == "CMYK" && image.space != ColourSpace::cmyk);
+    if (!foreign) return;
+    image.warnings.push_back(fmt::format("its ICC profile is not for {} and was ignored", name(image.space)));
+    image.profile.clear();
+}
+
+}  // namespace
+
+std::vector<ImageId> list_images(const File& file) {
+    return format_of(*file) == Format::tiff ? list_tiff_pages(file) : std::vector<ImageId>{0};
+}
+
+std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id) {
+    std::unique_ptr<Decoder> decoder;
+    switch (format_of(*file)) {
+        case Format::jpeg: decoder = open_jpeg(file); break;
+        case Format::png: decoder = open_png(file); break;
+        case Format::tiff: decoder = open_tiff(file, id); break;
+    }
+    const Size size = decoder->image.size;
+    if (size.width > kMaxWidth || size.height > kMaxHeight) {
+        io::fail("the image is {} x {} pixels; the limit is {} x {}", size.width, size.height, kMaxWidth,
+                 kMaxHeight);
+    }
+    drop_foreign_profile(decoder->image);
+    return decoder;
+}
+
+void require_holdable(std::uint64_t bytes, const char* what) {
+    if (bytes <= kMaxHeldBytes) return;
+    io::fail("{} must be held in memory whole; this one needs {} MiB and the limit is {} MiB", what,
+             bytes >> 20, kMaxHeldBytes >> 20);
+}
+
+}  // namespace pressfeed::rip

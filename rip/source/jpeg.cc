@@ -1,0 +1,140 @@
+#include <cstdio>
+// jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include <array>
+#include <cstring>
+
+#include "io/error.h"
+#include "rip/source/decoder.h"
+#include "rip/source/samples.h"
+
+namespace pressfeed::rip {
+namespace {
+
+/// libjpeg's state with our input and error handling. Errors leave it as exceptions, after which the
+/// library allows nothing but destruction.
+struct Libjpeg : jpeg_decompress_struct {
+    explicit Libjpeg(File input) : jpeg_decompress_struct{}, file(std::move(input)) {
+        err = jpeg_std_error(&errors);
+        errors.error_exit = throw_message;
+        errors.emit_message = judge_warning;
+        jpeg_create_decompress(this);
+        source.init_source = source.term_source = [](j_decompress_ptr) {};
+        source.fill_input_buffer = fill;
+        source.skip_input_data = skip;
+        source.resync_to_restart = jpeg_resync_to_restart;
+        src = &source;
+    }
+    Libjpeg(const Libjpeg&) = delete;
+    Libjpeg& operator=(const Libjpeg&) = delete;
+    ~Libjpeg() { jpeg_destroy_decompress(this); }
+
+    [[noreturn]] static void throw_message(j_common_ptr state) {
+        std::array<char, JMSG_LENGTH_MAX> text{};
+        state->err->format_message(state, text.data());
+        io::fail("damaged or unsupported JPEG: {}", text.data());
+    }
+
+    // libjpeg paints damaged parts grey and merely warns, so every warning that can mean damage is fatal.
+    static void judge_warning(j_common_ptr state, int level) {
+        if (level >= 0) return;
+        const int code = state->err->msg_code;
+        if (code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL) return;
+        // Cameras pad a scan by a few bytes. More than that left over means that the decoder lost its place.
+        const bool in_header = reinterpret_cast<j_decompress_ptr>(state)->input_scan_number == 0;
+        if (code == JWRN_EXTRANEOUS_DATA && (in_header || state->err->msg_parm.i[0] <= 8)) return;
+        throw_message(state);
+    }
+
+    static boolean fill(j_decompress_ptr state) {
+        auto& self = *static_cast<Libjpeg*>(state);
+        self.source.next_input_byte = self.buffer.data();
+        self.source.bytes_in_buffer = self.file->read_some(self.offset, self.buffer);
+        if (self.source.bytes_in_buffer == 0) io::fail("the file is truncated");
+        self.offset += self.source.bytes_in_buffer;
+        return TRUE;
+    }
+
+    static void skip(j_decompress_ptr state, long bytes) {
+        auto& self = *static_cast<Libjpeg*>(state);
+        if (bytes <= 0) return;
+        const std::size_t buffered = std::min<std::size_t>(bytes, self.source.bytes_in_buffer);
+        self.source.next_input_byte += buffered;
+        self.source.bytes_in_buffer -= buffered;
+        self.offset += bytes - buffered;
+    }
+
+    File file;
+    std::uint64_t offset = 0;
+    std::vector<std::uint8_t> buffer = std::vector<std::uint8_t>(128 << 10);
+    jpeg_error_mgr errors{};
+    jpeg_source_mgr source{};
+};
+
+class JpegDecoder final : public Decoder {
+public:
+    explicit JpegDecoder(const File& file) : jpeg_(file) {
+        jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);  // Exif
+        jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xffff);  // ICC
+        jpeg_read_header(&jpeg_, TRUE);
+        if (jpeg_.out_color_space == JCS_UNKNOWN) {
+            io::fail("a JPEG with {} channels is not supported", jpeg_.num_components);
+        }
+        image.size = {jpeg_.image_width, jpeg_.image_height};
+        image.space = static_cast<ColourSpace>(jpeg_.num_components);
+        if (jpeg_has_multiple_scans(&jpeg_) == TRUE)
+            require_holdable(coefficient_bytes(), "a progressive JPEG");
+        samples_.per_pixel = jpeg_.num_components;
+        samples_.inverted = image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE;
+        read_metadata();
+    }
+
+    void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
+        if (first_row == 0) jpeg_start_decompress(&jpeg_);
+        for (std::uint32_t i = 0; i < rows; ++i, out += image.row_bytes()) {
+            jpeg_read_scanlines(&jpeg_, &out, 1);
+            if (samples_.inverted) samples_.convert(out, image, out);
+        }
+        if (first_row + rows == image.size.height) jpeg_finish_decompress(&jpeg_);
+    }
+
+private:
+    [[nodiscard]] std::uint64_t coefficient_bytes() const {
+        std::uint64_t blocks = 0;
+        for (const jpeg_component_info& channel : std::span(jpeg_.comp_info, jpeg_.num_components)) {
+            blocks += std::uint64_t{channel.width_in_blocks} * channel.height_in_blocks;
+        }
+        return blocks * sizeof(JBLOCK);
+    }
+
+    void read_metadata() {
+        if (jpeg_.saw_JFIF_marker == TRUE) {
+            image.resolution.offer(jpeg_.X_density, jpeg_.Y_density, units_per_inch(jpeg_.density_unit + 1));
+        }
+        constexpr std::size_t kExifTag = 6;
+        for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+            if (marker->data_length > kExifTag && std::memcmp(marker->data, "Exif\0", kExifTag) == 0) {
+                read_exif({marker->data + kExifTag, marker->data_length - kExifTag}, image);
+                break;
+            }
+        }
+        JOCTET* profile = nullptr;
+        unsigned size = 0;
+        if (jpeg_read_icc_profile(&jpeg_, &profile, &size) == TRUE) {
+            image.profile.assign(profile, profile + size);
+            std::free(profile);
+        }
+    }
+
+    Libjpeg jpeg_;
+    Samples samples_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> open_jpeg(const File& file) { return std::make_unique<JpegDecoder>(file); }
+
+}  // namespace pressfeed::rip

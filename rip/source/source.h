@@ -1,0 +1,40 @@
+#pragma once
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rip/source/decoder.h"
+
+namespace pressfeed::rip {
+
+/// One thread's view of an image's rows. Any order is right; rising order is fast.
+class RowReader {
+public:
+    virtual ~RowReader() = default;
+    /// Valid until the next call. kRowSlackBytes past its end may be read.
+    virtual const std::uint8_t* row(std::uint32_t y) = 0;
+    /// Says that no row will be asked for soon, so that other readers need not wait for this one.
+    virtual void rest() {}
+};
+
+using MakeDecoder = std::function<std::unique_ptr<Decoder>()>;
+using MakeReader = std::function<std::unique_ptr<RowReader>()>;
+
+/// What the header says of an image once it is the right way up.
+Image probe_image(const File& file, ImageId id);
+
+/// An image, the right way up, that any number of threads read at once. Decoding starts at once.
+class Source {
+public:
+    Source(const File& file, ImageId id);
+
+    [[nodiscard]] const Image& image() const { return image_; }
+    [[nodiscard]] std::unique_ptr<RowReader> reader() const { return make_reader_(); }
+
+private:
+    Image image_;
+    MakeReader make_reader_;
+};
+
+}  // namespace pressfeed::rip
