@@ -1,0 +1,68 @@
+#include "dataplane/drain/drain.h"
+
+#include <optional>
+
+#include "dataplane/drain/pacer.h"
+
+namespace pressfeed::dataplane {
+namespace {
+
+void throw_if_failed(const Ring& ring) {
+    if (ring.failed()) throw std::runtime_error(ring.failure());
+}
+
+// Lateness is judged by when the band was published, not by when this thread came to look.
+Ring::Published wait_for_band(Ring& ring, BandNumber band, Clock::time_point due) {
+    const std::optional<Ring::Published> published = ring.wait_for(band, due);
+    throw_if_failed(ring);
+    if (published && published->at <= due) return *published;
+    const BandPlace place = ring.layout().place(band);
+    throw Underrun(place.page, place.first_row);
+}
+
+void write_paced(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, Pacer& pacer) {
+    for (std::uint32_t done = 0; done < rows.count;) {
+        const Rows run = rows.part(done, pacer.take(rows.count - done, ring.layout().row_bytes(rows.page)));
+        for (Sink* sink : sinks) sink->write(run);
+        done += run.count;
+        ring.sleep_until(pacer.next_due());
+        throw_if_failed(ring);
+    }
+}
+
+}  // namespace
+
+void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
+           const std::function<void(BandNumber)>& released, DrainTimes& times) {
+    constexpr Clock::time_point kNever = Clock::time_point::max();
+    const Layout& layout = ring.layout();
+    times.first_band = wait_for_band(ring, 0, kNever).at;
+    for (BandNumber band = 1; rate > 0 && band < ring.size().depth; ++band) wait_for_band(ring, band, kNever);
+    times.started = Clock::now();
+    std::optional<Pacer> pacer;
+    if (rate > 0) pacer.emplace(rate, times.started);
+
+    for (BandNumber band = 0; band < layout.band_count(); ++band) {
+        const Slot slot = wait_for_band(ring, band, pacer ? pacer->next_due() : kNever).slot;
+        const Rows rows = layout.rows(band, ring.slot(slot).data());
+        if (rows.first == 0) {
+            for (Sink* sink : sinks) sink->begin_page(rows.page);
+        }
+        if (pacer) {
+            write_paced(ring, rows, sinks, *pacer);
+        } else {
+            for (Sink* sink : sinks) sink->write(rows);
+        }
+        ring.release(band);
+        released(band);
+        times.ended = Clock::now();
+        if (rows.first + rows.count == layout.pages()[rows.page].height) {
+            for (Sink* sink : sinks) sink->end_page(rows.page);
+        }
+    }
+    for (Sink* sink : sinks) sink->finish();
+    throw_if_failed(ring);
+    for (Sink* sink : sinks) sink->commit();
+}
+
+}  // namespace pressfeed::dataplane

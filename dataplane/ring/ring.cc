@@ -1,0 +1,143 @@
+#include "dataplane/ring/ring.h"
+
+#include <bit>
+#include <cstring>
+#include <mutex>
+
+#include "io/error.h"
+
+namespace pressfeed::dataplane {
+namespace {
+
+constexpr std::uint64_t kFormat = 0x0001'474e'4952'4650;  // "PFRING" and version 1.
+
+std::mutex local_rings_mutex;
+std::vector<std::weak_ptr<Ring>> local_rings;
+
+}  // namespace
+
+struct Ring::Offsets {
+    Offsets(std::size_t page_count, std::size_t max_depth, std::size_t slot_count, std::size_t slot_bytes)
+        : entry_count(std::bit_ceil(max_depth)),
+          entries(io::round_up(pages + page_count * sizeof(PageFormat), io::kCacheLine)),
+          seals(entries + entry_count * sizeof(Entry)),
+          slots(io::round_up(seals + slot_count * sizeof(Ticket), io::kPageBytes)),
+          slot_stride(io::round_up(slot_bytes, io::kCacheLine)),
+          end(slots + slot_count * slot_stride) {}
+    explicit Offsets(const Shared& shared)
+        : Offsets(shared.page_count, shared.max_depth, shared.slots, shared.slot_bytes) {}
+
+    static constexpr std::size_t pages = sizeof(Shared);
+    std::size_t entry_count;
+    std::size_t entries;
+    std::size_t seals;
+    std::size_t slots;
+    std::size_t slot_stride;
+    std::size_t end;
+};
+
+std::shared_ptr<Ring> Ring::create(const Layout& layout, RingSize size, WaitMode wait) {
+    const Offsets offsets(layout.pages().size(), size.max_depth, size.slots, layout.largest_band());
+    io::Memory memory = io::Memory::shared(offsets.end);
+    auto* shared = new (memory.data()) Shared{};
+    shared->format = kFormat;
+    shared->band_bytes = layout.band_bytes();
+    shared->slot_bytes = layout.largest_band();
+    shared->depth = size.depth;
+    shared->max_depth = size.max_depth;
+    shared->slots = size.slots;
+    shared->page_count = layout.pages().size();
+    shared->ink_count = layout.inks().size();
+    shared->wait = wait;
+    std::ranges::copy(layout.inks(), shared->inks.begin());
+    std::ranges::copy(layout.pages(), reinterpret_cast<PageFormat*>(memory.data() + Offsets::pages));
+
+    auto ring = std::make_shared<Ring>(std::move(memory));
+    const std::lock_guard lock(local_rings_mutex);
+    std::erase_if(local_rings, [](const auto& known) { return known.expired(); });
+    local_rings.push_back(ring);
+    return ring;
+}
+
+std::shared_ptr<Ring> Ring::attach(const std::string& address) {
+    const std::lock_guard lock(local_rings_mutex);
+    for (const auto& known : local_rings) {
+        if (auto ring = known.lock(); ring && ring->address() == address) return ring;
+    }
+    return std::make_shared<Ring>(io::Memory::attach(address));
+}
+
+Ring::Shared* Ring::checked(const io::Memory& memory) {
+    auto* shared = memory.as<Shared>();
+    const std::size_t bytes = memory.bytes().size();
+    if (bytes < sizeof(Shared) || shared->format != kFormat || shared->ink_count > kMaxInks ||
+        Offsets(*shared).end > bytes) {
+        io::fail("the ring is not one that this version of pressfeed can read");
+    }
+    return shared;
+}
+
+Ring::Ring(io::Memory memory)
+    : memory_(std::move(memory)),
+      shared_(checked(memory_)),
+      layout_({shared_->inks.begin(), shared_->inks.begin() + shared_->ink_count},
+              {reinterpret_cast<PageFormat*>(shared_ + 1),
+               reinterpret_cast<PageFormat*>(shared_ + 1) + shared_->page_count},
+              shared_->band_bytes),
+      wait_(shared_->wait),
+      limits_{0, shared_->max_depth, shared_->slots} {
+    const Offsets offsets(*shared_);
+    entries_ = reinterpret_cast<Entry*>(memory_.data() + offsets.entries);
+    entry_mask_ = offsets.entry_count - 1;
+    seals_ = reinterpret_cast<std::atomic<Ticket>*>(memory_.data() + offsets.seals);
+    slots_offset_ = offsets.slots;
+    slot_stride_ = offsets.slot_stride;
+}
+
+RingSize Ring::size() const { return {shared_->depth, limits_.max_depth, limits_.slots}; }
+
+Bytes Ring::slot(Slot index) const {
+    if (index >= limits_.slots) io::fail("the ring has no slot {}", index);
+    return memory_.bytes().subspan(slots_offset_ + index * slot_stride_, layout_.largest_band());
+}
+
+void Ring::touch(std::uint32_t slots) const { memory_.touch(0, slots_offset_ + slots * slot_stride_); }
+
+Bytes Ring::open_slot(Slot index) const {
+    const Bytes bytes = slot(index);
+    // Both loads are for their ordering: after the reader's release, and after the last writer's seal.
+    std::ignore = released();
+    std::ignore = sealed_by(index);
+    return bytes;
+}
+
+void Ring::seal(Slot index, Ticket ticket) { seals_[index].store(ticket, std::memory_order_release); }
+
+Ticket Ring::sealed_by(Slot index) const { return seals_[index].load(std::memory_order_acquire); }
+
+std::uint32_t Ring::fill() const {
+    const BandNumber first = released();
+    std::uint32_t count = 0;
+    while (count < limits_.max_depth && has(first + count)) ++count;
+    return count;
+}
+
+void Ring::fail(const std::string& reason) {
+    State running = State::running;
+    if (!shared_->state.compare_exchange_strong(running, State::failing)) return;
+    reason.copy(shared_->reason.data(), shared_->reason.size() - 1);
+    shared_->state = State::failed;
+    for (Signal* signal : {&shared_->published, &shared_->freed, &shared_->ended})
+        signal->notify(WaitMode::futex);
+}
+
+std::string Ring::failure() const {
+    if (!failed()) return {};
+    return {shared_->reason.data(), strnlen(shared_->reason.data(), shared_->reason.size())};
+}
+
+void Ring::sleep_until(Clock::time_point time) {
+    shared_->ended.wait(WaitMode::futex, time, [this] { return failed(); });
+}
+
+}  // namespace pressfeed::dataplane

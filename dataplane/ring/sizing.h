@@ -1,0 +1,20 @@
+#pragma once
+#include "dataplane/ring/ring.h"
+
+namespace pressfeed::dataplane {
+
+/// One being rendered, one waiting for the thread, and one on its way to the reader.
+constexpr std::uint32_t kBandsPerThread = 3;
+
+struct RingDemand {
+    std::uint32_t producers = 1;
+    std::uint32_t threads = 1;  // Of all producers together.
+    double rate = 0;            // Bytes a second, or 0 for a job that is not paced.
+    double reaction_seconds = 0;
+};
+
+/// An unpaced ring is just deep enough to keep every thread busy, so that it stays in the cache.
+/// A paced one also holds what the press takes in the reaction time.
+RingSize size_ring(const Layout& layout, const RingDemand& demand);
+
+}  // namespace pressfeed::dataplane

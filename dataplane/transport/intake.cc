@@ -1,0 +1,42 @@
+#include "dataplane/transport/intake.h"
+
+#include <algorithm>
+
+#include "dataplane/band/checksum.h"
+
+namespace pressfeed::dataplane {
+
+void Intake::pull(Receiver& receiver, const std::string& address, const Delivery& delivery) {
+    const Bytes destination =
+        ring_->open_slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes);
+    {
+        const std::lock_guard lock(mutex_);
+        open_.push_back(delivery);
+    }
+    receiver.pull(address, {delivery.ticket, destination, shared_from_this()});
+}
+
+void Intake::pulled(Ticket ticket, const std::string& problem) {
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find(open_, ticket, &Delivery::ticket);
+    const Delivery delivery = *found;
+    open_.erase(found);
+    if (!problem.empty()) return report_(ticket, Outcome::lost, problem);
+
+    lock.unlock();
+    const bool good = intact(delivery);
+    lock.lock();
+    if (!good) return report_(ticket, Outcome::corrupt, "its checksum was wrong");
+    if (ring_->has(delivery.band)) return report_(ticket, Outcome::duplicate, {});
+    const Clock::time_point arrived = Clock::now();
+    report_(ticket, Outcome::published, {});
+    ring_->publish(delivery.band, {delivery.slot, arrived});
+}
+
+bool Intake::intact(const Delivery& delivery) const {
+    if (!delivery.checksum) return ring_->sealed_by(delivery.slot) == delivery.ticket;
+    return checksum(ring_->slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes)) ==
+           delivery.checksum;
+}
+
+}  // namespace pressfeed::dataplane

@@ -1,0 +1,75 @@
+#pragma once
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "dataplane/ring/ring.h"
+
+namespace pressfeed::dataplane {
+
+// Every transport works the same way. A producer renders into memory that its Outlet gives it and offers
+// the band under a ticket. The consumer, told of that by the scheduler, pulls it into a slot. Nothing
+// moves unasked, so a receiver is never flooded, and only the holder of a ticket can get a band.
+
+/// A producer's way out for the bands of one job. Any thread may call it.
+class Outlet {
+public:
+    virtual ~Outlet() = default;
+    /// Memory for the attempt that will fill `slot`. It is the slot itself where that is possible.
+    virtual Bytes begin(Ticket ticket, Slot slot) = 0;
+    /// The first `bytes` are ready, and are not written again.
+    virtual void offer(Ticket ticket, Slot slot, std::size_t bytes) = 0;
+    /// The attempt is over, and its memory may be used again.
+    virtual void withdraw(Ticket ticket) = 0;
+    /// True if bands never leave this process, and so need no checksum.
+    [[nodiscard]] virtual bool stays_in_process() const { return false; }
+};
+
+/// A producer's end of a transport. It outlives its outlets, and its connections outlive jobs.
+class Sender {
+public:
+    virtual ~Sender() = default;
+    /// What a receiver needs in order to pull from here.
+    [[nodiscard]] virtual std::string address() const = 0;
+    /// `depth` is how many attempts may be open at once.
+    virtual std::unique_ptr<Outlet> open(const std::string& ring_address, std::size_t band_bytes,
+                                         std::size_t depth) = 0;
+};
+
+/// Told once how a pull ended: `problem` is empty if every byte is in place. From then on the transport
+/// does not touch the destination.
+class PullObserver {
+public:
+    virtual ~PullObserver() = default;
+    virtual void pulled(Ticket ticket, const std::string& problem) = 0;
+};
+
+struct Pull {
+    Ticket ticket = 0;
+    Bytes destination;
+    std::shared_ptr<PullObserver> observer;  // Also keeps the destination alive.
+};
+
+struct TransportStats {
+    bool zero_copy = false;  // The sender's kernel or driver confirmed that it did not copy.
+};
+
+/// A consumer's end of a transport. Pulls that are open when it is destroyed may never be reported.
+class Receiver {
+public:
+    virtual ~Receiver() = default;
+    /// Starts a pull from the sender at `address`, and does not wait. One thread calls this.
+    virtual void pull(const std::string& address, Pull pull) = 0;
+    /// Any thread may call this.
+    [[nodiscard]] virtual TransportStats stats() const = 0;
+};
+
+struct TransportOptions {
+    std::string name = "shm";  // shm, uring or socket
+};
+
+/// Both throw if the transport cannot start on this host.
+std::unique_ptr<Sender> make_sender(const TransportOptions& options);
+std::unique_ptr<Receiver> make_receiver(const TransportOptions& options);
+
+}  // namespace pressfeed::dataplane
