@@ -1,0 +1,110 @@
+#include "control/cli/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+namespace pressfeed::control {
+namespace {
+
+using Units = std::map<std::string, double>;
+
+std::string lower_without_spaces(std::string text) {
+    std::erase(text, ' ');
+    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+}
+
+double parse(const std::string& typed, const Units& units, const char* example) {
+    std::string text = lower_without_spaces(typed);
+    if (const std::size_t comma = text.find(','); comma != std::string::npos) {
+        const std::size_t digits =
+            std::min(text.find_first_not_of("0123456789", comma + 1), text.size()) - comma - 1;
+        if (digits == 3 && !text.starts_with("0,")) {
+            throw UsageError(fmt::format(
+                "the comma in '{}' could mark thousands or decimals: leave it out or use a point", typed));
+        }
+        text[comma] = '.';
+    }
+    double number = 0;
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = std::from_chars(text.data(), end, number);
+    const auto unit = units.find({rest, end});
+    if (error != std::errc() || unit == units.end() || !std::isfinite(number * unit->second) || number <= 0) {
+        throw UsageError(fmt::format("expected {}, not '{}'", example, typed));
+    }
+    return number * unit->second;
+}
+
+Units byte_units() {
+    Units units{{"", 1}, {"b", 1}};
+    double decimal = 1;
+    double binary = 1;
+    for (const std::string prefix : {"k", "m", "g", "t"}) {
+        units[prefix + "b"] = decimal *= 1000;
+        units[prefix] = units[prefix + "ib"] = binary *= 1024;
+        units[prefix + "bit"] = decimal / 8;
+    }
+    return units;
+}
+
+}  // namespace
+
+double parse_inches(const std::string& text) {
+    const Units units{{"in", 1},        {"inch", 1},      {"inches", 1},     {"\"", 1},       {"ft", 12},
+                      {"mm", 1 / 25.4}, {"cm", 1 / 2.54}, {"m", 1 / 0.0254}, {"pt", 1.0 / 72}};
+    return parse(text, units, "a length with its unit, such as 20in or 500mm");
+}
+
+double parse_bytes(const std::string& text) { return parse(text, byte_units(), "a size such as 4MiB"); }
+
+double parse_bytes_per_second(const std::string& text) {
+    for (const char* unclear : {"Kb/", "Mb/", "Gb/", "Tb/"}) {
+        if (text.find(unclear) == std::string::npos) continue;
+        throw UsageError(
+            fmt::format("'{}' could be bits or bytes: write {}bit/s or {}B/s", text, *unclear, *unclear));
+    }
+    Units units;
+    for (const auto& [name, bytes] : byte_units()) {
+        if (!name.empty()) units[name] = units[name + "/s"] = bytes;
+    }
+    return parse(text, units, "a rate with its unit, such as 2GiB/s");
+}
+
+double parse_seconds(const std::string& text) {
+    return parse(text, {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}},
+                 "a time with its unit, such as 250ms");
+}
+
+double parse_percent(const std::string& text) { return parse(text, {{"", 1}, {"%", 1}}, "a percentage"); }
+
+std::pair<double, double> parse_dpi(const std::string& text) {
+    const auto one = [](const std::string& part) {
+        return parse(part, {{"", 1}, {"dpi", 1}}, "a resolution such as 1200 or 1200x600");
+    };
+    const std::size_t by = text.find_first_of("xX");
+    if (by == std::string::npos) return {one(text), one(text)};
+    return {one(text.substr(0, by)), one(text.substr(by + 1))};
+}
+
+std::string format_bytes(double bytes) {
+    const char* unit = "B";
+    for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
+        if (bytes < 999.5) break;
+        bytes /= 1024;
+        unit = larger;
+    }
+    return fmt::format("{:.3g} {}", bytes, unit);
+}
+
+std::string format_seconds(double seconds) {
+    if (seconds < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0);
+    const long whole = std::lround(seconds);
+    if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+    return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+}  // namespace pressfeed::control

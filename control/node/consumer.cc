@@ -1,0 +1,169 @@
+#include "control/node/consumer.h"
+
+#include "control/node/job_sinks.h"
+#include "control/protocol/job.h"
+#include "dataplane/drain/drain.h"
+#include "dataplane/drain/pacer.h"
+#include "dataplane/ring/sizing.h"
+#include "dataplane/sink/hash_sink.h"
+#include "dataplane/transport/intake.h"
+#include "io/thread/threads.h"
+
+namespace pressfeed::control {
+namespace {
+
+using dataplane::Clock;
+
+double seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+std::shared_ptr<dataplane::Ring> make_ring(const wire::Reserve& order) {
+    const wire::Job& job = order.job();
+    const dataplane::Layout layout = layout_of(job);
+    const dataplane::RingDemand demand{job.producers(), order.threads(), job.rate(), job.reaction_seconds()};
+    return dataplane::Ring::create(layout, dataplane::size_ring(layout, demand), dataplane::WaitMode::futex);
+}
+
+dataplane::Intake::Report report_to(Link& link, std::uint64_t job) {
+    return [&link, job](dataplane::Ticket ticket, dataplane::Outcome outcome, const std::string& problem) {
+        wire::Message message = message_for(job);
+        message.mutable_expelled()->set_ticket(ticket);
+        message.mutable_expelled()->set_outcome(static_cast<wire::Expelled::Outcome>(outcome));
+        message.mutable_expelled()->set_problem(problem);
+        link.send(std::move(message));
+    };
+}
+
+}  // namespace
+
+/// Sends Finished exactly once, when its output is committed or removed.
+class Consumer::Job {
+public:
+    Job(Consumer& node, std::uint64_t id, const wire::Reserve& order)
+        : node_(node),
+          id_(id),
+          spec_(order.job()),
+          ring_(make_ring(order)),
+          intake_(std::make_shared<dataplane::Intake>(ring_, report_to(node.link_, id))),
+          thread_([this] { run(); }) {}
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job() { fail("the consumer stopped"); }
+
+    void pull(const wire::Expel& order) {
+        dataplane::Delivery delivery{
+            order.attempt().ticket(), order.attempt().band(), order.attempt().slot(), {}};
+        if (order.result().has_checksum()) delivery.checksum = order.result().checksum();
+        intake_->pull(*node_.receiver_, order.data_address(), delivery);
+    }
+
+    void fail(const std::string& reason) { ring_->fail(reason); }
+
+private:
+    void run() {
+        io::name_thread("drain");
+        wire::Message message = message_for(id_);
+        wire::Finished& account = *message.mutable_finished();
+        try {
+            drain(account);
+        } catch (const std::exception& error) {
+            account.set_error(error.what());
+            account.set_underruns(dynamic_cast<const dataplane::Underrun*>(&error) == nullptr ? 0 : 1);
+        }
+        account.set_bytes(released_bytes_);
+        account.set_ring_depth(ring_->size().depth);
+        account.set_zero_copy(node_.receiver_->stats().zero_copy);
+        if (times_.first_band != Clock::time_point())
+            account.set_seconds_since_first_band(seconds(Clock::now() - times_.first_band));
+        if (released_bytes_ > 0) account.set_drain_seconds(seconds(times_.ended - times_.started));
+        node_.link_.send(std::move(message));
+    }
+
+    void drain(wire::Finished& account) {
+        // Producers preload while the folders are made and the ring's pages are touched.
+        announce_ring();
+        dataplane::HashSink hash(ring_->layout());
+        const auto outputs = make_output_sinks(spec_, ring_->layout());
+        std::vector<dataplane::Sink*> sinks{&hash};
+        for (const auto& output : outputs) sinks.push_back(output.get());
+        ring_->touch(ring_->size().depth);
+
+        dataplane::drain(
+            *ring_, sinks, spec_.rate(), [this](dataplane::BandNumber band) { announce_release(band); },
+            times_);
+        account.mutable_hashes()->Add(hash.hashes().begin(), hash.hashes().end());
+    }
+
+    void announce_ring() {
+        wire::Message message = message_for(id_);
+        wire::Reserved& reserved = *message.mutable_reserved();
+        reserved.set_ring_address(ring_->address());
+        reserved.set_bands(ring_->layout().band_count());
+        reserved.set_depth(ring_->size().depth);
+        reserved.set_slots(ring_->size().slots);
+        node_.link_.send(std::move(message));
+    }
+
+    void announce_release(dataplane::BandNumber band) {
+        released_bytes_ += ring_->layout().place(band).bytes;
+        wire::Message message = message_for(id_);
+        message.mutable_released()->set_bands(band + 1);
+        message.mutable_released()->set_bytes(released_bytes_);
+        node_.link_.send(std::move(message));
+    }
+
+    Consumer& node_;
+    std::uint64_t id_;
+    wire::Job spec_;
+    std::shared_ptr<dataplane::Ring> ring_;
+    std::shared_ptr<dataplane::Intake> intake_;
+    std::uint64_t released_bytes_ = 0;
+    dataplane::DrainTimes times_;
+    std::jthread thread_;
+};
+
+Consumer::Consumer(const Network& network, const ConsumerOptions& options)
+    : options_(options),
+      link_(network, options.scheduler, options.name),
+      receiver_(dataplane::make_receiver(options.transport)),
+      talker_([this] { talk(); }) {}
+
+Consumer::~Consumer() { stop_.ring(); }
+
+void Consumer::talk() {
+    io::name_thread("consumer");
+    wire::Message hello;
+    hello.mutable_register_node()->set_consumer(true);
+    link_.send(hello);
+    wire::Batch batch;
+    while (link_.receive(batch, stop_.fd())) {
+        for (const wire::Message& command : batch.messages()) {
+            try {
+                obey(command);
+            } catch (const std::exception& error) {
+                if (jobs_.contains(command.job())) {
+                    jobs_.at(command.job())->fail(error.what());
+                    continue;
+                }
+                wire::Message refusal = message_for(command.job());
+                refusal.mutable_finished()->set_error(error.what());
+                link_.send(std::move(refusal));
+            }
+        }
+    }
+}
+
+void Consumer::obey(const wire::Message& command) {
+    if (command.has_reserve()) {
+        jobs_.emplace(command.job(), std::make_unique<Job>(*this, command.job(), command.reserve()));
+        return;
+    }
+    const auto job = jobs_.find(command.job());
+    if (job == jobs_.end()) return;
+    if (command.has_expel()) return job->second->pull(command.expel());
+    // With a reason, Cleanup asks for the job's end. Without, it follows Finished, so nothing is left to wait
+    // for.
+    if (!command.cleanup().reason().empty()) return job->second->fail(command.cleanup().reason());
+    if (command.has_cleanup()) jobs_.erase(job);
+}
+
+}  // namespace pressfeed::control

@@ -1,0 +1,45 @@
+#pragma once
+#include <functional>
+#include <list>
+#include <map>
+
+#include "control/node/consumer.h"
+#include "control/node/producer.h"
+#include "control/node/scheduler_node.h"
+#include "io/process/child.h"
+#include "io/process/interrupts.h"
+
+namespace pressfeed::control {
+
+struct ClusterOptions {
+    std::uint32_t producers = 1;
+    std::uint32_t threads = 0;  // For each producer; 0 shares the processors out.
+    bool processes = false;     // Producers are child processes. Only with shm can they be anything else.
+    dataplane::TransportOptions transport;
+};
+
+/// A scheduler, a consumer and producers, for the life of one command.
+class EmbeddedCluster {
+public:
+    /// Throws if the transport cannot start.
+    explicit EmbeddedCluster(const ClusterOptions& options);
+
+    /// Runs a job to its end, which a stop signal hastens. `progress` is told the bytes delivered so far.
+    wire::Finished run(wire::Job job, const io::Interrupts& interrupts,
+                       const std::function<void(std::uint64_t)>& progress);
+
+private:
+    void report_ended_children();
+
+    ClusterOptions options_;
+    std::string key_;
+    std::string endpoint_;
+    Network network_;
+    SchedulerNode scheduler_;
+    Link client_;
+    Consumer consumer_;
+    std::list<Producer> producers_;
+    std::map<std::string, io::Child> children_;
+};
+
+}  // namespace pressfeed::control

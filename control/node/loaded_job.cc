@@ -1,0 +1,98 @@
+#include "control/node/loaded_job.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "control/protocol/job.h"
+#include "io/error.h"
+#include "rip/renderer.h"
+
+namespace pressfeed::control {
+namespace {
+
+/// Pages are opened when a band first needs them and closed when the job has moved on.
+class ImageJob final : public LoadedJob {
+public:
+    ImageJob(const wire::Job& job, std::size_t threads)
+        : job_(job), plan_(std::make_shared<rip::Plan>(settings_of(job))), threads_(threads) {}
+
+    void prepare() override { make(0, {0, 0, 0, 0}, nullptr); }
+
+    void make(std::size_t thread, const dataplane::BandPlace& band, std::uint8_t* out) override {
+        const wire::Page& spec = job_.pages(static_cast<int>(band.page));
+        try {
+            Thread& mine = threads_[thread];
+            if (!mine.renderer || mine.page->index != band.page) {
+                mine.renderer.reset();
+                mine.page = find_page(band.page);
+                mine.renderer.emplace(open(*mine.page, spec));
+            }
+            if (band.rows > 0) mine.renderer->render(band.first_row, band.rows, out);
+            if (mine.page->file->revision() != spec.revision())
+                io::fail("the file changed while it was printing");
+        } catch (const std::exception& error) {
+            io::fail("{}: {}", page_label(spec), error.what());
+        }
+    }
+
+    void abandon() override {
+        const std::lock_guard lock(mutex_);
+        abandoned_ = true;
+        for (const auto& [index, page] : pages_) page->file->abandon();
+    }
+
+private:
+    struct OpenPage {
+        std::uint32_t index = 0;
+        std::shared_ptr<io::InputFile> file;
+        std::mutex opening;  // Its own lock, so that threads open different pages at once.
+        std::shared_ptr<const rip::Page> ready;
+    };
+
+    struct Thread {
+        std::shared_ptr<OpenPage> page;
+        std::optional<rip::Renderer> renderer;
+    };
+
+    std::shared_ptr<OpenPage> find_page(std::uint32_t index) {
+        const std::lock_guard lock(mutex_);
+        if (abandoned_) io::fail("cancelled");
+        // The page before stays, since another thread may be about to start its last band.
+        std::erase_if(pages_, [index](const auto& entry) {
+            return entry.first + 1 < index && entry.second.use_count() == 1;
+        });
+        if (!pages_.contains(index)) {
+            auto page = std::make_shared<OpenPage>();
+            page->index = index;
+            page->file = std::make_shared<io::InputFile>(job_.pages(static_cast<int>(index)).path());
+            pages_[index] = page;
+        }
+        return pages_[index];
+    }
+
+    std::shared_ptr<const rip::Page> open(OpenPage& page, const wire::Page& spec) {
+        const std::lock_guard lock(page.opening);
+        if (!page.ready) {
+            page.ready =
+                std::make_shared<rip::Page>(plan_, std::make_shared<rip::Source>(page.file, spec.image()),
+                                            rip::Size{spec.width(), spec.height()});
+        }
+        return page.ready;
+    }
+
+    const wire::Job job_;
+    std::shared_ptr<rip::Plan> plan_;
+    std::vector<Thread> threads_;
+    std::mutex mutex_;
+    std::map<std::uint32_t, std::shared_ptr<OpenPage>> pages_;
+    bool abandoned_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadedJob> load_job(const wire::Job& job, std::size_t threads) {
+    return std::make_unique<ImageJob>(job, threads);
+}
+
+}  // namespace pressfeed::control

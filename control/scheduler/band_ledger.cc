@@ -1,0 +1,76 @@
+#include "control/scheduler/band_ledger.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace pressfeed::control {
+
+BandLedger::BandLedger(BandNumber bands, std::uint32_t depth, std::uint32_t slots)
+    : bands_(bands), depth_(depth), free_slots_(slots) {
+    std::iota(free_slots_.rbegin(), free_slots_.rend(), 0);
+}
+
+bool BandLedger::can_start() const {
+    return !free_slots_.empty() && (!to_retry_.empty() || next_ < std::min(bands_, released_ + depth_));
+}
+
+const BandLedger::Attempt& BandLedger::start(Ticket ticket, const std::string& producer) {
+    if (!to_retry_.empty()) ++retries_;
+    const BandNumber band = to_retry_.empty() ? next_++ : to_retry_.extract(to_retry_.begin()).value();
+    attempts_.push_back({ticket, band, free_slots_.back(), producer});
+    free_slots_.pop_back();
+    return attempts_.back();
+}
+
+BandLedger::Attempt* BandLedger::find(Ticket ticket) {
+    const auto found = std::ranges::find(attempts_, ticket, &Attempt::ticket);
+    return found == attempts_.end() ? nullptr : &*found;
+}
+
+std::uint32_t BandLedger::attempts_of(const std::string& producer) const {
+    return std::ranges::count(attempts_, producer, &Attempt::producer);
+}
+
+void BandLedger::finish(Ticket ticket, bool published) {
+    const auto found = std::ranges::find(attempts_, ticket, &Attempt::ticket);
+    const BandNumber band = found->band;
+    const Slot slot = found->slot;
+    attempts_.erase(found);
+    if (published) {
+        in_ring_.emplace(band, slot);
+        to_retry_.erase(band);
+    } else {
+        free_slots_.push_back(slot);
+        wait_again(band);
+    }
+}
+
+void BandLedger::doubt(const std::string& producer) {
+    for (Attempt& attempt : attempts_) {
+        if (attempt.producer != producer) continue;
+        attempt.doubted = true;
+        wait_again(attempt.band);
+    }
+}
+
+void BandLedger::bury(const std::string& producer) {
+    doubt(producer);
+    for (const Attempt& attempt : std::vector(attempts_)) {
+        if (attempt.producer == producer && !attempt.expelling) finish(attempt.ticket, false);
+    }
+}
+
+void BandLedger::release(BandNumber bands) {
+    released_ = std::max(released_, bands);
+    while (!in_ring_.empty() && in_ring_.begin()->first < released_) {
+        free_slots_.push_back(in_ring_.begin()->second);
+        in_ring_.erase(in_ring_.begin());
+    }
+}
+
+void BandLedger::wait_again(BandNumber band) {
+    const auto trusted = [band](const Attempt& attempt) { return attempt.band == band && !attempt.doubted; };
+    if (!delivered(band) && std::ranges::none_of(attempts_, trusted)) to_retry_.insert(band);
+}
+
+}  // namespace pressfeed::control
