@@ -1,0 +1,7 @@
+executable(
+  'microbenchmarks',
+  'main.cc',
+  'rip/kernels.cc',
+  dependencies: [rip, dataplane, dependency('benchmark')],
+  build_by_default: false,
+)

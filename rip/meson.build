@@ -42,6 +42,7 @@ rip = declare_dependency(
     'scale/reducer.cc',
     'scale/widener.cc',
     'screen/screen.cc',
+    'simd/targets.cc',
     'source/decode_window.cc',
     'source/exif.cc',
     'source/formats.cc',

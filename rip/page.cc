@@ -4,6 +4,10 @@
 
 namespace pressfeed::rip {
 
+Plan::Plan(Settings settings)
+    : settings_(std::move(settings)),
+      screen_(std::async(std::launch::async, [bits = settings_.bits] { return Screen(bits); })) {}
+
 std::shared_ptr<const Separator> Plan::separator_for(const Image& image) {
     constexpr std::size_t kMaxKept = 8;
     const std::lock_guard lock(mutex_);
@@ -24,6 +28,7 @@ Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source,
                 std::min(printed.height, source->image().size.height)},
       filter(source->image().line_art ? Filter::nearest : plan->settings().filter),
       separator(plan->separator_for(source->image())),
-      widener(separated.width, printed.width, filter) {}
+      widener(separated.width, printed.width, filter),
+      screen(plan->screen()) {}
 
 }  // namespace pressfeed::rip

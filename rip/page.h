@@ -1,4 +1,5 @@
 #pragma once
+#include <future>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -14,10 +15,10 @@ namespace pressfeed::rip {
 /// The tables that all pages of a job share. Any thread may use it.
 class Plan {
 public:
-    explicit Plan(Settings settings) : settings_(std::move(settings)), screen_(settings_.bits) {}
+    explicit Plan(Settings settings);
 
     [[nodiscard]] const Settings& settings() const { return settings_; }
-    [[nodiscard]] const Screen& screen() const { return screen_; }
+    [[nodiscard]] const Screen& screen() const { return screen_.get(); }
     /// Building a separator takes milliseconds, so the last few are kept.
     std::shared_ptr<const Separator> separator_for(const Image& image);
 
@@ -29,7 +30,7 @@ private:
     };
 
     Settings settings_;
-    Screen screen_;
+    std::shared_future<Screen> screen_;  // Built while Little CMS reads the profiles.
     std::mutex mutex_;
     std::vector<Kept> kept_;
 };
@@ -45,6 +46,7 @@ struct Page {
     Filter filter;
     std::shared_ptr<const Separator> separator;
     Widener widener;
+    const Screen& screen;
 };
 
 }  // namespace pressfeed::rip

@@ -92,7 +92,7 @@ void Renderer::screen_between(Line& above, Line* below, ScreenRows rows, std::si
             rows.above = above.wide[ink];
             rows.below = below == nullptr ? nullptr : below->wide[ink];
             rows.out = out + ink * ink_bytes;
-            page_->plan->screen().apply(ink, rows, first, count);
+            page_->screen.apply(ink, rows, first, count);
         }
     }
     above.widened = true;

@@ -10,6 +10,7 @@
 #include "control/cli/report.h"
 #include "control/cli/units.h"
 #include "rip/colour/profile.h"
+#include "rip/simd/targets.h"
 
 namespace pressfeed::control {
 namespace {
@@ -123,13 +124,11 @@ void add_delivery_options(CLI::App& app, wire::Job& job, ClusterOptions& cluster
         app, "--reaction", "TIME", "With --rate, how long the ring lasts if bands stop coming",
         [&](Text text) { job.set_reaction_seconds(within(parse_seconds(text), 0, 3600, "at most 1h")); },
         "200ms");
-    add(
-        app, "--band-size", "SIZE", "Size of a band, all inks together",
+    add(app, "--band-size", "SIZE", "Size of a band, all inks together [256KiB to 4MiB, by the job's size]",
         [&](Text text) {
             job.set_band_bytes(
                 static_cast<std::uint64_t>(within(parse_bytes(text), 1, 256 * kMiB, "from 1 to 256MiB")));
-        },
-        "2MiB");
+        });
     add(
         app, "--producers", "N", "Producers to run",
         [&](Text text) { cluster.producers = count_up_to(text, 64); }, "1");
@@ -215,6 +214,8 @@ int run_command_line(int argc, const char* const* argv) {
         } catch (const CLI::Success& done) {
             return line.app.exit(done);
         }
+        // In the environment, so that child producers follow it too.
+        if (const char* simd = std::getenv("PRESSFEED_SIMD")) rip::use_simd_target(simd);
         if (line.run) return line.run();
         std::fputs(line.app.help().c_str(), stderr);
         return kExitUsage;

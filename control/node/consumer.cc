@@ -79,13 +79,12 @@ private:
     }
 
     void drain(wire::Finished& account) {
-        // Producers preload while the folders are made and the ring's pages are touched.
-        announce_ring();
+        announce_ring();  // Producers preload meanwhile.
+        ring_->touch(ring_->size().depth);
         dataplane::HashSink hash(ring_->layout());
         const auto outputs = make_output_sinks(spec_, ring_->layout());
         std::vector<dataplane::Sink*> sinks{&hash};
         for (const auto& output : outputs) sinks.push_back(output.get());
-        ring_->touch(ring_->size().depth);
 
         dataplane::drain(
             *ring_, sinks, spec_.rate(), [this](dataplane::BandNumber band) { announce_release(band); },

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "control/protocol/job.h"
 #include "dataplane/ring/sizing.h"
 
 namespace pressfeed::control {
@@ -172,12 +173,16 @@ void Scheduler::reserve(Job& job) {
     if (!consumers_.contains(job.spec.consumer()) || producers_.size() < job.spec.producers()) return;
     job.stage = Stage::reserving;
     wire::Reserve& reserve = *command(job.spec.consumer(), job).mutable_reserve();
-    *reserve.mutable_job() = job.spec;
     for (const auto& [name, producer] : producers_) {
         if (job.workers.size() == job.spec.producers()) break;
         job.workers[name] = {};
         reserve.set_threads(reserve.threads() + producer.facts.threads());
     }
+    if (job.spec.band_bytes() == 0) {
+        job.spec.set_band_bytes(
+            dataplane::choose_band_bytes(layout_of(job.spec).total_bytes(), reserve.threads()));
+    }
+    *reserve.mutable_job() = job.spec;
 }
 
 // The lowest band goes to the producer with the most room, so a faster producer gets more bands.

@@ -1,5 +1,6 @@
 #include "dataplane/drain/drain.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "dataplane/drain/pacer.h"
@@ -20,12 +21,17 @@ Ring::Published wait_for_band(Ring& ring, BandNumber band, Clock::time_point due
     throw Underrun(place.page, place.first_row);
 }
 
-void write_paced(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, Pacer& pacer) {
+// Each sink takes a short run while it is still in the cache from the one before.
+void write_rows(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, std::optional<Pacer>& pacer) {
+    constexpr std::size_t kRunBytes = 384 << 10;
+    const std::size_t row_bytes = ring.layout().row_bytes(rows.page);
     for (std::uint32_t done = 0; done < rows.count;) {
-        const Rows run = rows.part(done, pacer.take(rows.count - done, ring.layout().row_bytes(rows.page)));
-        for (Sink* sink : sinks) sink->write(run);
-        done += run.count;
-        ring.sleep_until(pacer.next_due());
+        std::uint32_t count = rows.count - done;
+        if (sinks.size() > 1) count = std::clamp<std::size_t>(kRunBytes / row_bytes, 1, count);
+        if (pacer) count = pacer->take(count, row_bytes);
+        for (Sink* sink : sinks) sink->write(rows.part(done, count));
+        done += count;
+        if (pacer) ring.sleep_until(pacer->next_due());
         throw_if_failed(ring);
     }
 }
@@ -48,11 +54,7 @@ void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
         if (rows.first == 0) {
             for (Sink* sink : sinks) sink->begin_page(rows.page);
         }
-        if (pacer) {
-            write_paced(ring, rows, sinks, *pacer);
-        } else {
-            for (Sink* sink : sinks) sink->write(rows);
-        }
+        write_rows(ring, rows, sinks, pacer);
         ring.release(band);
         released(band);
         times.ended = Clock::now();

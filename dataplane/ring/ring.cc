@@ -101,7 +101,7 @@ Bytes Ring::slot(Slot index) const {
     return memory_.bytes().subspan(slots_offset_ + index * slot_stride_, layout_.largest_band());
 }
 
-void Ring::touch(std::uint32_t slots) const { memory_.touch(0, slots_offset_ + slots * slot_stride_); }
+void Ring::touch(std::uint32_t slots) const { memory_.touch(slots_offset_ + slots * slot_stride_); }
 
 Bytes Ring::open_slot(Slot index) const {
     const Bytes bytes = slot(index);

@@ -5,6 +5,14 @@
 
 namespace pressfeed::dataplane {
 
+std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads) {
+    constexpr std::uint64_t kMaxUnpacedRingBytes = 96 << 20;
+    constexpr std::uint64_t kLeastBandsPerThread = 32;
+    const std::uint64_t bytes =
+        std::min(job_bytes / kLeastBandsPerThread, kMaxUnpacedRingBytes / kBandsPerThread) / threads;
+    return std::clamp<std::uint64_t>(bytes, 256 << 10, 4 << 20);
+}
+
 RingSize size_ring(const Layout& layout, const RingDemand& demand) {
     constexpr double kMaxRingBytes = 1 << 30;
     constexpr double kMaxDepth = 1 << 15;

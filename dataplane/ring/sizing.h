@@ -6,6 +6,9 @@ namespace pressfeed::dataplane {
 /// One being rendered, one waiting for the thread, and one on its way to the reader.
 constexpr std::uint32_t kBandsPerThread = 3;
 
+/// Large bands cost less in messages; small ones spread a small job over the threads and keep the ring small.
+std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads);
+
 struct RingDemand {
     std::uint32_t producers = 1;
     std::uint32_t threads = 1;  // Of all producers together.

@@ -9,20 +9,23 @@ namespace {
 
 class RawPlane final : public PlaneWriter {
 public:
-    RawPlane(io::Descriptor file, std::string what) : file_(std::move(file)), what_(std::move(what)) {}
-    void write(ConstBytes rows) override { io::write_all(file_.get(), rows, what_); }
-    void finish() override { file_.close(what_); }
+    explicit RawPlane(std::unique_ptr<io::OutputFile> file) : file_(std::move(file)) {}
+    void write(ConstBytes rows) override { file_->write(file_->size(), rows); }
+    void finish() override { file_->close(); }
 
 private:
-    io::Descriptor file_;
-    std::string what_;
+    std::unique_ptr<io::OutputFile> file_;
 };
 
 class FileSink final : public Sink {
 public:
     FileSink(const Layout& layout, const std::string& folder, std::vector<std::string> page_names,
              FileFormat format)
-        : layout_(layout), staging_(folder), page_names_(std::move(page_names)), format_(format) {
+        : layout_(layout),
+          staging_(folder),
+          page_names_(std::move(page_names)),
+          format_(format),
+          queue_(layout.inks().size()) {
         staging_.require_space(layout.total_bytes());
     }
 
@@ -30,11 +33,11 @@ public:
         const PageFormat& size = layout_.pages()[page];
         for (const Ink& ink : layout_.inks()) {
             const std::string name = plane_file_name(page_names_[page], ink, format_);
-            io::Descriptor file = staging_.create(name, row_bytes_of(size, ink) * size.height);
-            std::string what = staging_.final_path(name) + ": cannot write";
-            planes_.push_back(format_ == FileFormat::tiff
-                                  ? make_tiff_plane(std::move(file), std::move(what), size, ink)
-                                  : std::make_unique<RawPlane>(std::move(file), std::move(what)));
+            const std::uint64_t bytes = row_bytes_of(size, ink) * size.height;
+            auto file = std::make_unique<io::OutputFile>(queue_, staging_.create(name, bytes),
+                                                         staging_.final_path(name) + ": cannot write", bytes);
+            planes_.push_back(format_ == FileFormat::tiff ? make_tiff_plane(std::move(file), size, ink)
+                                                          : std::make_unique<RawPlane>(std::move(file)));
         }
     }
 
@@ -54,6 +57,7 @@ private:
     io::StagingFolder staging_;
     std::vector<std::string> page_names_;
     FileFormat format_;
+    io::WriteQueue queue_;
     std::vector<std::unique_ptr<PlaneWriter>> planes_;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 #include <memory>
-#include <string>
 
 #include "dataplane/band/layout.h"
+#include "io/file/output_file.h"
 
 namespace pressfeed::dataplane {
 
@@ -15,8 +15,7 @@ public:
     virtual void finish() = 0;
 };
 
-/// `what` starts every error message.
-std::unique_ptr<PlaneWriter> make_tiff_plane(io::Descriptor file, std::string what, const PageFormat& page,
+std::unique_ptr<PlaneWriter> make_tiff_plane(std::unique_ptr<io::OutputFile> file, const PageFormat& page,
                                              const Ink& ink);
 
 /// Offsets in a classic TIFF have 32 bits, and its tags and strip tables need room too.

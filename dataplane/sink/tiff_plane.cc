@@ -14,19 +14,22 @@ constexpr std::size_t kStripBytes = 1 << 20;
 
 class TiffPlane final : public PlaneWriter {
 public:
-    TiffPlane(io::Descriptor file, std::string what, const PageFormat& page, const Ink& ink)
-        : what_(std::move(what)) {
+    TiffPlane(std::unique_ptr<io::OutputFile> file, const PageFormat& page, const Ink& ink)
+        : file_(std::move(file)) {
         const std::size_t row_bytes = row_bytes_of(page, ink);
         const std::uint32_t strip_rows = std::clamp<std::size_t>(kStripBytes / row_bytes, 1, page.height);
         strip_bytes_ = strip_rows * row_bytes;
 
         TIFFOpenOptions* options = TIFFOpenOptionsAlloc();
-        TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, this);
-        tiff_.reset(
-            TIFFFdOpenExt(file.get(), "", needs_bigtiff(row_bytes * page.height) ? "w8" : "w", options));
+        TIFFOpenOptionsSetErrorHandlerExtR(
+            options, [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+        tiff_.reset(TIFFClientOpenExt(
+            "", needs_bigtiff(row_bytes * page.height) ? "w8" : "w", this,
+            [](thandle_t, void*, tmsize_t) { return tmsize_t{0}; }, on_write, on_seek,
+            [](thandle_t) { return 0; }, [](thandle_t handle) { return self(handle).file_->size(); }, nullptr,
+            nullptr, options));
         TIFFOpenOptionsFree(options);
         require(tiff_ != nullptr);
-        file.release();
 
         set(TIFFTAG_IMAGEWIDTH, page.width);
         set(TIFFTAG_IMAGELENGTH, page.height);
@@ -57,17 +60,31 @@ public:
 
     void finish() override {
         require(TIFFFlush(tiff_.get()) == 1);
-        const int file = TIFFFileno(tiff_.get());
-        TIFFCleanup(tiff_.release());
-        io::Descriptor(file, what_).close(what_);
+        tiff_.reset();
+        file_->close();
     }
 
 private:
-    // libtiff's text says only "Write error at scanline"; errno has the cause.
-    static int note_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const char* /*format*/,
-                          va_list /*values*/) {
-        static_cast<TiffPlane*>(self)->error_ = errno;
-        return 1;
+    static TiffPlane& self(thandle_t handle) { return *static_cast<TiffPlane*>(handle); }
+
+    static tmsize_t on_write(thandle_t handle, void* bytes, tmsize_t count) {
+        TiffPlane& plane = self(handle);
+        try {
+            plane.file_->write(plane.offset_,
+                               {static_cast<std::uint8_t*>(bytes), static_cast<std::size_t>(count)});
+            plane.offset_ += count;
+            return count;
+        } catch (const std::exception&) {
+            plane.failure_ = std::current_exception();
+            return -1;
+        }
+    }
+
+    static toff_t on_seek(thandle_t handle, toff_t offset, int whence) {
+        TiffPlane& plane = self(handle);
+        return plane.offset_ = offset + (whence == SEEK_END   ? plane.file_->size()
+                                         : whence == SEEK_CUR ? plane.offset_
+                                                              : 0);
     }
 
     template <typename... Values>
@@ -76,21 +93,23 @@ private:
     }
 
     void require(bool succeeded) const {
-        if (!succeeded) io::fail_system(what_, error_ != 0 ? error_ : EIO);
+        if (failure_) std::rethrow_exception(failure_);
+        if (!succeeded) io::fail("libtiff refused to write a separation");
     }
 
-    std::string what_;
+    std::unique_ptr<io::OutputFile> file_;
+    std::uint64_t offset_ = 0;
     std::size_t strip_bytes_;
     std::uint64_t written_ = 0;
-    int error_ = 0;
+    std::exception_ptr failure_;
     std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
 
 }  // namespace
 
-std::unique_ptr<PlaneWriter> make_tiff_plane(io::Descriptor file, std::string what, const PageFormat& page,
+std::unique_ptr<PlaneWriter> make_tiff_plane(std::unique_ptr<io::OutputFile> file, const PageFormat& page,
                                              const Ink& ink) {
-    return std::make_unique<TiffPlane>(std::move(file), std::move(what), page, ink);
+    return std::make_unique<TiffPlane>(std::move(file), page, ink);
 }
 
 }  // namespace pressfeed::dataplane

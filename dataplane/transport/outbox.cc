@@ -36,7 +36,7 @@ public:
 private:
     Bytes add_buffer(Ticket ticket) {
         auto memory = std::make_shared<io::Memory>(band_bytes_);
-        memory->touch(0, band_bytes_);
+        memory->touch(band_bytes_);
         const std::lock_guard lock(outbox_.mutex_);
         outbox_.buffers_.push_back({this, memory, ticket});
         return memory->bytes();

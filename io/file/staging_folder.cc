@@ -71,8 +71,7 @@ Descriptor StagingFolder::create(const std::string& name, std::uint64_t bytes) {
     Descriptor file(open(staged_path(names_.size()).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
                     what);
     names_.push_back(name);
-    if (bytes > 0 && fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) != 0 &&
-        errno != EOPNOTSUPP) {
+    if (bytes > 0 && fallocate(file.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
         fail_system(what);
     }
     return file;

@@ -21,7 +21,7 @@ public:
     /// Throws unless the file system has room for `bytes` more.
     void require_space(std::uint64_t bytes) const;
 
-    /// Opens the file that will become `name`, with `bytes` of disk space set aside for it.
+    /// Opens the file that will become `name`, with its first `bytes` set aside on the disk.
     Descriptor create(const std::string& name, std::uint64_t bytes);
     [[nodiscard]] std::string final_path(const std::string& name) const { return destination_ / name; }
 

@@ -9,36 +9,46 @@
 namespace pressfeed::io {
 namespace {
 
-std::uint8_t* map(std::size_t bytes, int flags, int fd) {
-    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
-    if (start == MAP_FAILED) fail_system(fmt::format("cannot get {} MiB of memory", (bytes >> 20) + 1));
-    return static_cast<std::uint8_t*>(start);
+constexpr int kCollapse = 25;  // MADV_COLLAPSE, from Linux 6.1, which glibc 2.36 does not name.
+
+[[noreturn]] void fail_to_get(std::size_t bytes) {
+    fail_system(fmt::format("cannot get {} MiB of memory", divide_up(bytes, 1 << 20)));
+}
+
+std::size_t whole_pages(std::size_t bytes) {
+    return round_up(bytes, bytes >= kHugePageBytes / 2 ? kHugePageBytes : sysconf(_SC_PAGESIZE));
+}
+
+/// Maps `fd`, or private memory if that is -1, at an address where huge pages can be used.
+Bytes map(std::size_t bytes, int fd) {
+    const std::size_t spare = bytes % kHugePageBytes == 0 ? kHugePageBytes : 0;
+    void* room = mmap(nullptr, bytes + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) fail_to_get(bytes);
+    const std::size_t skipped = spare == 0 ? 0 : -reinterpret_cast<std::uintptr_t>(room) % spare;
+    std::uint8_t* start = static_cast<std::uint8_t*>(room) + skipped;
+    if (skipped > 0) munmap(room, skipped);
+    if (spare > 0) munmap(start + bytes, spare - skipped);
+
+    const int flags = MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+    if (mmap(start, bytes, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
+        munmap(start, bytes);
+        fail_to_get(bytes);
+    }
+    if (spare > 0) madvise(start, bytes, MADV_HUGEPAGE);
+    return {start, bytes};
 }
 
 }  // namespace
 
-Memory::Memory(std::size_t bytes) {
-    if (bytes < kHugePageBytes / 4) {
-        bytes_ = {map(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1), bytes};
-        return;
-    }
-    // One huge page is cheaper to fault in than a quarter of its small ones, but must be aligned.
-    bytes = round_up(bytes, kHugePageBytes);
-    std::uint8_t* start = map(bytes + kHugePageBytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % kHugePageBytes;
-    if (skipped > 0) munmap(start, skipped);
-    munmap(start + skipped + bytes, kHugePageBytes - skipped);
-    bytes_ = {start + skipped, bytes};
-    madvise(data(), bytes, MADV_HUGEPAGE);
-}
+Memory::Memory(std::size_t bytes) : bytes_(map(whole_pages(bytes), -1)) {}
 
 Memory::Memory(Descriptor file, std::size_t bytes)
-    : file_(std::move(file)), bytes_(map(bytes, MAP_SHARED, file_.get()), bytes) {}
+    : file_(std::move(file)), bytes_(map(bytes, file_.get())) {}
 
 Memory Memory::shared(std::size_t bytes) {
     Descriptor file(memfd_create("pressfeed", MFD_CLOEXEC), "cannot make shared memory");
-    check(ftruncate(file.get(), static_cast<off_t>(bytes)), "cannot size shared memory");
-    return {std::move(file), bytes};
+    check(ftruncate(file.get(), static_cast<off_t>(whole_pages(bytes))), "cannot size shared memory");
+    return {std::move(file), whole_pages(bytes)};
 }
 
 Memory Memory::attach(const std::string& address) {
@@ -60,12 +70,17 @@ Memory::~Memory() {
 
 std::string Memory::address() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
 
-void Memory::touch(std::size_t offset, std::size_t bytes) const {
-    const std::size_t lead = offset % sysconf(_SC_PAGESIZE);
-    // Kernels before 5.14 answer EINVAL; pages then arrive on first use.
-    if (madvise(data() + offset - lead, bytes + lead, MADV_POPULATE_WRITE) != 0 && errno != EINVAL) {
-        fail_system(fmt::format("cannot get {} MiB of memory", (bytes >> 20) + 1));
+void Memory::touch(std::size_t bytes) const {
+    bytes = std::min(whole_pages(bytes), bytes_.size());
+    // Most systems give shared memory no huge pages by themselves, but will turn a range that has one
+    // small page into a huge one on request. That is several times faster than faulting in the rest.
+    if (file_ && bytes % kHugePageBytes == 0) {
+        for (std::size_t at = 0; at < bytes; at += kHugePageBytes)
+            madvise(data() + at, 1, MADV_POPULATE_WRITE);
+        madvise(data(), bytes, kCollapse);
     }
+    // Kernels before 5.14 answer EINVAL; pages then arrive on first use.
+    if (madvise(data(), bytes, MADV_POPULATE_WRITE) != 0 && errno != EINVAL) fail_to_get(bytes);
 }
 
 }  // namespace pressfeed::io

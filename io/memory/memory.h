@@ -44,8 +44,8 @@ public:
     }
     [[nodiscard]] std::string address() const;
 
-    /// Takes the page faults of a part now, so that the hot path does not.
-    void touch(std::size_t offset, std::size_t bytes) const;
+    /// Takes the page faults of the first `bytes` now, so that the hot path does not. Changes no byte.
+    void touch(std::size_t bytes) const;
 
 private:
     Memory(Descriptor file, std::size_t bytes);

@@ -1,4 +1,3 @@
-#include <liburing.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -6,6 +5,7 @@
 
 #include "io/error.h"
 #include "io/net/stream.h"
+#include "io/uring/uring.h"
 
 namespace pressfeed::io {
 namespace {
@@ -17,20 +17,12 @@ constexpr unsigned kWasCopied = 1U << 31;
 constexpr unsigned kMaxBatch = 32;
 constexpr unsigned kMaxRegistered = 16;
 
-/// A completion's user data is its operation's place in the batch, and in the upper half its buffer's.
+/// A completion's tag is its operation's place in the batch, and in the upper half its buffer's.
 class UringStream final : public Stream {
 public:
-    explicit UringStream(int socket) : socket_(socket) {
-        // Completions then run only when this thread waits, not by interrupting it. Needs Linux 6.1.
-        int result =
-            io_uring_queue_init(kMaxBatch, &ring_, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
-        if (result == -EINVAL) result = io_uring_queue_init(kMaxBatch, &ring_, 0);
-        if (result < 0) fail_system("io_uring is not available", -result);
-        try_zero_copy_ = io_uring_register_buffers_sparse(&ring_, kMaxRegistered) == 0;
-    }
-    UringStream(const UringStream&) = delete;
-    UringStream& operator=(const UringStream&) = delete;
-    ~UringStream() override { io_uring_queue_exit(&ring_); }
+    explicit UringStream(int socket)
+        : socket_(socket),
+          try_zero_copy_(io_uring_register_buffers_sparse(ring_.get(), kMaxRegistered) == 0) {}
 
     // The sends are linked, which keeps them in order; one that falls short cancels those after it.
     void send(std::span<const Piece> pieces) override {
@@ -83,7 +75,7 @@ private:
         const ConstBytes bytes = piece.bytes.subspan(skipped);
         const int flags = MSG_NOSIGNAL | MSG_WAITALL | (more ? MSG_MORE : 0);
         const std::uint64_t buffer = try_zero_copy_ && piece.owner ? index_of(piece.owner) : kMaxRegistered;
-        io_uring_sqe* entry = io_uring_get_sqe(&ring_);
+        io_uring_sqe* entry = ring_.next_entry();
         if (buffer < kMaxRegistered) {
             io_uring_prep_send_zc_fixed(entry, socket_, bytes.data(), bytes.size(), flags, kReportUsage,
                                         buffer);
@@ -115,7 +107,7 @@ private:
 
     bool pin(unsigned index, Bytes bytes) {
         const iovec range{bytes.data(), bytes.size()};
-        return io_uring_register_buffers_update_tag(&ring_, index, &range, nullptr, 1) == 1;
+        return io_uring_register_buffers_update_tag(ring_.get(), index, &range, nullptr, 1) == 1;
     }
 
     std::size_t receive_with(Bytes first, Bytes second, int flags) {
@@ -123,7 +115,7 @@ private:
         msghdr message{};
         message.msg_iov = ranges.data();
         message.msg_iovlen = ranges.size();
-        io_uring_sqe* entry = io_uring_get_sqe(&ring_);
+        io_uring_sqe* entry = ring_.next_entry();
         io_uring_prep_recvmsg(entry, socket_, &message, flags);
         io_uring_sqe_set_data64(entry, std::uint64_t{kMaxRegistered} << 32);
         run(1);
@@ -134,25 +126,20 @@ private:
 
     /// Submits what is queued and waits for `count` results. Notifications are taken as they come.
     void run(std::size_t count) {
-        while (count > 0) {
-            const int result = io_uring_submit_and_wait(&ring_, 1);
-            if (result < 0 && result != -EINTR) fail_system("io_uring", -result);
-            for (io_uring_cqe* done = nullptr; io_uring_peek_cqe(&ring_, &done) == 0;
-                 io_uring_cqe_seen(&ring_, done)) {
-                const bool notification = (done->flags & IORING_CQE_F_NOTIF) != 0;
-                if (notification) {
-                    note_usage((static_cast<unsigned>(done->res) & kWasCopied) != 0);
-                } else {
-                    results_[done->user_data % kMaxBatch] = done->res;
-                    --count;
-                }
-                const std::uint64_t buffer = done->user_data >> 32;
-                if (buffer < kMaxRegistered && (done->flags & IORING_CQE_F_MORE) == 0 &&
-                    --registered_[buffer].notifications_due == 0) {
-                    registered_[buffer].in_flight.reset();
-                }
+        const auto take = [&](Uring::Completion done) {
+            if ((done.flags & IORING_CQE_F_NOTIF) != 0) {
+                note_usage((static_cast<unsigned>(done.result) & kWasCopied) != 0);
+            } else {
+                results_[done.tag % kMaxBatch] = done.result;
+                --count;
             }
-        }
+            const std::uint64_t buffer = done.tag >> 32;
+            if (buffer < kMaxRegistered && (done.flags & IORING_CQE_F_MORE) == 0 &&
+                --registered_[buffer].notifications_due == 0) {
+                registered_[buffer].in_flight.reset();
+            }
+        };
+        while (count > 0) ring_.complete(take);
     }
 
     // A deferred copy, as on loopback or a card without scatter-gather, is slower than a plain send.
@@ -162,10 +149,10 @@ private:
     }
 
     int socket_;
-    io_uring ring_{};
+    Uring ring_{kMaxBatch};
     std::array<int, kMaxBatch> results_{};
     std::array<Registered, kMaxRegistered> registered_;
-    bool try_zero_copy_ = false;
+    bool try_zero_copy_;
     bool confirmed_zero_copy_ = false;
 };
 

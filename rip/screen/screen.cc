@@ -74,6 +74,8 @@ void screen_chunks(const ScreenRows rows, const Tone* tile, std::size_t first_ch
                 if constexpr (kBlend) tone = hn::Add(tone, hn::MulFixedPoint15(rise[phase], weight));
                 screened[phase] = tone;
             }
+            // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
+            __builtin_prefetch(out + chunks * kChunkGroups * kBits, 1);
             if (HWY_LIKELY(room >= kStepBytes)) {
                 pack<kBits>(screened, out);
             } else {
