@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 "$root/scripts/setup" bench
 "$root/scripts/build" bench/microbenchmarks
 PATH=$root/build:$root/build/bench:$PATH
-runs=${RUNS:-7}
+export RUNS=${RUNS:-7}
 
 # In the build folder, since /tmp may be memory and not a disk.
 work=$(mktemp -d "$root/build/bench-XXXXXX")

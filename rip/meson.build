@@ -8,7 +8,7 @@ lcms = dependency('lcms2')
 libjpeg = dependency('libjpeg')
 libpng = dependency('libpng')
 libtiff = dependency('libtiff-4', version: '>=4.5')
-rip_needs = [io, highway, lcms, libjpeg, libpng, libtiff, dependency('libexif')]
+rip_needs = [io, highway, lcms, libjpeg, libpng, libtiff, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
 
 blue_noise = custom_target(
   output: 'blue_noise_ranks.cc',
@@ -46,6 +46,7 @@ rip = declare_dependency(
     'source/decode_window.cc',
     'source/exif.cc',
     'source/formats.cc',
+    'source/inflate.cc',
     'source/jpeg.cc',
     'source/orientation.cc',
     'source/png.cc',

@@ -26,9 +26,9 @@ Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source,
       printed(printed_size),
       separated{std::min(printed.width, source->image().size.width),
                 std::min(printed.height, source->image().size.height)},
-      filter(source->image().line_art ? Filter::nearest : plan->settings().filter),
+      enlarging(source->image().line_art ? Filter::nearest : plan->settings().filter),
       separator(plan->separator_for(source->image())),
-      widener(separated.width, printed.width, filter),
+      widener(separated.width, printed.width, enlarging),
       screen(plan->screen()) {}
 
 }  // namespace pressfeed::rip

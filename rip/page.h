@@ -42,8 +42,8 @@ struct Page {
     std::shared_ptr<Plan> plan;
     std::shared_ptr<Source> source;
     Size printed;
-    Size separated;  // The size at which colour is converted: on each axis, the smaller of the two.
-    Filter filter;
+    Size separated;    // The size at which colour is converted: on each axis, the smaller of the two.
+    Filter enlarging;  // Line art is never interpolated. It is averaged when reduced, or lines would vanish.
     std::shared_ptr<const Separator> separator;
     Widener widener;
     const Screen& screen;

@@ -24,8 +24,8 @@ struct Resting {
 Renderer::Renderer(std::shared_ptr<const Page> page)
     : page_(std::move(page)), chunks_(io::divide_up(page_->printed.width, kChunkPixels)) {
     const Image& image = page_->source->image();
-    reader_ =
-        reduce(page_->source->reader(), image.size, page_->separated, channels(image.space), page_->filter);
+    reader_ = reduce(page_->source->reader(), image.size, page_->separated, channels(image.space),
+                     page_->plan->settings().filter);
 
     const std::size_t narrow = io::round_up(page_->separated.width, kChunkPixels) + io::kCacheLine;
     const std::size_t wide = chunks_ * kChunkPixels;
@@ -47,7 +47,7 @@ void Renderer::render(std::uint32_t first_row, std::uint32_t rows, std::uint8_t*
     std::memset(out, 0, ink_bytes * page.separator->first_ink());
 
     const auto position = [&](std::uint32_t y) {
-        return enlarged_position(y, page.separated.height, page.printed.height, page.filter);
+        return enlarged_position(y, page.separated.height, page.printed.height, page.enlarging);
     };
     for (std::uint32_t done = 0; done < rows;) {
         // Take the output rows that lie between the same two source rows.

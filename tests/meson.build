@@ -20,7 +20,7 @@ tests = executable(
   'support/render.cc',
   cpp_args: ['-DPRESSFEED_PROGRAM="@0@"'.format(pressfeed.full_path()), '-Wno-missing-field-initializers'],
   dependencies: [control, dependency('gtest'), cpp.find_library('rapidcheck')],
-  override_options: ['optimization=1'],
+  override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : '0')],
   build_by_default: false,
 )
 test('all', tests, depends: pressfeed, timeout: 900)

@@ -118,7 +118,7 @@ void add_render_options(CLI::App& app, PrintRequest& request) {
 void add_delivery_options(CLI::App& app, wire::Job& job, ClusterOptions& cluster) {
     add(app, "--rate", "RATE", "Drain as a press would, such as 2GiB/s; a late row fails the job",
         [&](Text text) {
-            job.set_rate(within(parse_bytes_per_second(text), 1024, 1e15, "at least 1KiB/s"));
+            job.set_rate(within(parse_bytes_per_second(text), 1024, 1e15, "from 1KiB/s to 1000TB/s"));
         });
     add(
         app, "--reaction", "TIME", "With --rate, how long the ring lasts if bands stop coming",
@@ -133,7 +133,7 @@ void add_delivery_options(CLI::App& app, wire::Job& job, ClusterOptions& cluster
         app, "--producers", "N", "Producers to run",
         [&](Text text) { cluster.producers = count_up_to(text, 64); }, "1");
     add(app, "--threads", "N", "Rendering threads of each producer [the processors, shared out]",
-        [&](Text text) { cluster.threads = count_up_to(text, 1024); });
+        [&](Text text) { cluster.threads = count_up_to(text, 256); });
     const std::vector<std::string> transports{"auto", "shm", "uring", "socket"};
     const auto set_transport = [&cluster, transports](int choice) {
         cluster.transport.name = transports[std::max(choice, 1)];
@@ -168,8 +168,11 @@ private:
     }
 
     void add_print() {
-        CLI::App& print = command("print", "Print JPEG, PNG and TIFF files as CMYK separations",
-                                  [this] { return run_print(request_, cluster_, json_); });
+        CLI::App& print = command("print", "Print JPEG, PNG and TIFF files as CMYK separations", [this] {
+            if (cluster_.producers * cluster_.threads > 1024)
+                throw CLI::ValidationError("--threads", "all producers together may have at most 1024");
+            return run_print(request_, cluster_, json_);
+        });
         print.add_option("FILE", request_.files, "Files to print, in order")->required()->type_name("");
         add_output_options(print, request_.job);
         print.add_flag("--json", json_, "Print a report on standard output");

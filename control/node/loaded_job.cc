@@ -1,5 +1,6 @@
 #include "control/node/loaded_job.h"
 
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -27,6 +28,7 @@ public:
                 mine.renderer.reset();
                 mine.page = find_page(band.page);
                 mine.renderer.emplace(open(*mine.page, spec));
+                if (band.rows < spec.height()) open_ahead(band.page + 1);
             }
             if (band.rows > 0) mine.renderer->render(band.first_row, band.rows, out);
             if (mine.page->file->revision() != spec.revision())
@@ -58,9 +60,10 @@ private:
     std::shared_ptr<OpenPage> find_page(std::uint32_t index) {
         const std::lock_guard lock(mutex_);
         if (abandoned_) io::fail("cancelled");
-        // The page before stays, since another thread may be about to start its last band.
+        // Two pages stay, since this one may be opened ahead while a thread starts the last band of the
+        // first.
         std::erase_if(pages_, [index](const auto& entry) {
-            return entry.first + 1 < index && entry.second.use_count() == 1;
+            return entry.first + 2 < index && entry.second.use_count() == 1;
         });
         if (!pages_.contains(index)) {
             auto page = std::make_shared<OpenPage>();
@@ -81,12 +84,25 @@ private:
         return page.ready;
     }
 
+    // Some images are decoded whole before their first row, which would stall a press between pages.
+    void open_ahead(std::uint32_t index) {
+        const std::lock_guard lock(ahead_mutex_);
+        if (index <= ahead_index_ || static_cast<int>(index) == job_.pages_size()) return;
+        ahead_index_ = index;
+        // A failure is left in the future: the band that needs the page will meet it again.
+        ahead_ = std::async(std::launch::async,
+                            [this, index] { open(*find_page(index), job_.pages(static_cast<int>(index))); });
+    }
+
     const wire::Job job_;
     std::shared_ptr<rip::Plan> plan_;
     std::vector<Thread> threads_;
     std::mutex mutex_;
     std::map<std::uint32_t, std::shared_ptr<OpenPage>> pages_;
     bool abandoned_ = false;
+    std::mutex ahead_mutex_;
+    std::uint32_t ahead_index_ = 0;
+    std::future<void> ahead_;
 };
 
 }  // namespace

@@ -179,8 +179,9 @@ void Scheduler::reserve(Job& job) {
         reserve.set_threads(reserve.threads() + producer.facts.threads());
     }
     if (job.spec.band_bytes() == 0) {
-        job.spec.set_band_bytes(
-            dataplane::choose_band_bytes(layout_of(job.spec).total_bytes(), reserve.threads()));
+        job.spec.set_band_bytes(dataplane::choose_band_bytes(layout_of(job.spec).total_bytes(),
+                                                             reserve.threads(),
+                                                             job.spec.rate() * job.spec.reaction_seconds()));
     }
     *reserve.mutable_job() = job.spec;
 }

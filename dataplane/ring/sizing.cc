@@ -1,27 +1,44 @@
 #include "dataplane/ring/sizing.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace pressfeed::dataplane {
+namespace {
 
-std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads) {
+/// The most bands in a row, up to `most`, that it takes to hold `bytes`. Small pages make small bands.
+std::uint64_t bands_to_hold(const Layout& layout, double bytes, std::uint64_t most) {
+    std::uint64_t longest = 0;
+    double held = 0;
+    for (BandNumber first = 0, end = 0; end < layout.band_count() && longest < most; ++first) {
+        while (held < bytes && end < layout.band_count())
+            held += static_cast<double>(layout.place(end++).bytes);
+        longest = std::max(longest, end - first);
+        held -= static_cast<double>(layout.place(first).bytes);
+    }
+    return std::min(longest, most);
+}
+
+}  // namespace
+
+std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads, double reserve_bytes) {
     constexpr std::uint64_t kMaxUnpacedRingBytes = 96 << 20;
     constexpr std::uint64_t kLeastBandsPerThread = 32;
-    const std::uint64_t bytes =
+    std::uint64_t bytes =
         std::min(job_bytes / kLeastBandsPerThread, kMaxUnpacedRingBytes / kBandsPerThread) / threads;
+    if (reserve_bytes > 0) bytes = std::min(bytes, static_cast<std::uint64_t>(reserve_bytes / 32));
     return std::clamp<std::uint64_t>(bytes, 256 << 10, 4 << 20);
 }
 
 RingSize size_ring(const Layout& layout, const RingDemand& demand) {
-    constexpr double kMaxRingBytes = 1 << 30;
-    constexpr double kMaxDepth = 1 << 15;
-    const auto band_bytes = static_cast<double>(layout.largest_band());
-    const double most = std::min(
-        {std::max(2.0, kMaxRingBytes / band_bytes), kMaxDepth, static_cast<double>(layout.band_count())});
-    const double wanted =
-        kBandsPerThread * demand.threads + std::ceil(demand.rate * demand.reaction_seconds / band_bytes);
-    const auto depth = static_cast<std::uint32_t>(std::min(wanted, most));
+    constexpr std::uint64_t kMaxRingBytes = 1 << 30;
+    constexpr std::uint64_t kMaxDepth = 1 << 15;
+    const std::uint64_t most = std::min(
+        std::clamp<std::uint64_t>(kMaxRingBytes / layout.largest_band(), 2, kMaxDepth), layout.band_count());
+    const std::uint64_t at_work = std::uint64_t{kBandsPerThread} * demand.threads;
+    const std::uint64_t reserve =
+        demand.rate > 0 ? bands_to_hold(layout, std::max(1.0, demand.rate * demand.reaction_seconds), most)
+                        : 0;
+    const auto depth = static_cast<std::uint32_t>(std::min(at_work + reserve, most));
     // Stalled producers keep their slots. The scheduler lets each hold at most its share of the depth.
     return {depth, depth, 2 * depth + demand.producers};
 }

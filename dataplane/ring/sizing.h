@@ -7,7 +7,8 @@ namespace pressfeed::dataplane {
 constexpr std::uint32_t kBandsPerThread = 3;
 
 /// Large bands cost less in messages; small ones spread a small job over the threads and keep the ring small.
-std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads);
+/// `reserve_bytes` is what a paced job takes in its reaction time.
+std::size_t choose_band_bytes(std::uint64_t job_bytes, std::uint32_t threads, double reserve_bytes);
 
 struct RingDemand {
     std::uint32_t producers = 1;

@@ -14,7 +14,7 @@ Interrupts::Interrupts() {
 
     sigset_t set;
     sigemptyset(&set);
-    for (const int number : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&set, number);
+    for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGCHLD}) sigaddset(&set, number);
     struct sigaction hang_up {};
     sigaction(SIGHUP, nullptr, &hang_up);
     if (hang_up.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);  // Under nohup it stays ignored.

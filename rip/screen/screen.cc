@@ -76,12 +76,13 @@ void screen_chunks(const ScreenRows rows, const Tone* tile, std::size_t first_ch
             }
             // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
             __builtin_prefetch(out + chunks * kChunkGroups * kBits, 1);
-            if (HWY_LIKELY(room >= kStepBytes)) {
+            // The emulated vectors cannot store words at odd addresses.
+            if (HWY_LIKELY(room >= kStepBytes && HWY_TARGET != HWY_EMU128)) {
                 pack<kBits>(screened, out);
             } else {
                 HWY_ALIGN std::uint8_t tail[kStepBytes];
                 pack<kBits>(screened, tail);
-                for (std::size_t byte = 0; byte < room; ++byte) out[byte] = tail[byte];
+                for (std::size_t byte = 0; byte < std::min(room, kStepBytes); ++byte) out[byte] = tail[byte];
             }
         }
     }

@@ -4,6 +4,7 @@
 
 #include <jerror.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -43,10 +44,19 @@ struct Libjpeg : jpeg_decompress_struct {
         if (level >= 0) return;
         const int code = state->err->msg_code;
         if (code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL) return;
-        // Cameras pad a scan by a few bytes. More than that left over means that the decoder lost its place.
-        const bool in_header = reinterpret_cast<j_decompress_ptr>(state)->input_scan_number == 0;
-        if (code == JWRN_EXTRANEOUS_DATA && (in_header || state->err->msg_parm.i[0] <= 8)) return;
+        const auto& self = *static_cast<Libjpeg*>(reinterpret_cast<j_decompress_ptr>(state));
+        if (code == JWRN_EXTRANEOUS_DATA && self.is_padding(state->err->msg_parm.i[0])) return;
         throw_message(state);
+    }
+
+    // Cameras leave a few bytes or some zeros after a scan. Anything else means that the decoder lost its
+    // place.
+    [[nodiscard]] bool is_padding(std::size_t skipped) const {
+        if (input_scan_number == 0 || skipped <= 8) return true;
+        if (skipped > 4096) return false;
+        std::vector<std::uint8_t> bytes(skipped - 8);
+        file->read(offset - source.bytes_in_buffer - bytes.size(), bytes);
+        return std::ranges::count(bytes, 0) == std::ssize(bytes);
     }
 
     static boolean fill(j_decompress_ptr state) {
@@ -93,7 +103,7 @@ public:
     }
 
     void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
-        if (first_row == 0) jpeg_start_decompress(&jpeg_);
+        if (first_row == 0) start();
         for (std::uint32_t i = 0; i < rows; ++i, out += image.row_bytes()) {
             jpeg_read_scanlines(&jpeg_, &out, 1);
             if (samples_.inverted) samples_.convert(out, image, out);
@@ -102,6 +112,15 @@ public:
     }
 
 private:
+    // A progressive file that is cut between scans is still well formed, and merely lacks detail.
+    void start() {
+        jpeg_start_decompress(&jpeg_);
+        for (int channel = 0; jpeg_.coef_bits != nullptr && channel < jpeg_.num_components; ++channel) {
+            if (std::ranges::count(jpeg_.coef_bits[channel], 0) != DCTSIZE2)
+                io::fail("the file is truncated: its last scans are missing");
+        }
+    }
+
     [[nodiscard]] std::uint64_t coefficient_bytes() const {
         std::uint64_t blocks = 0;
         for (const jpeg_component_info& channel : std::span(jpeg_.comp_info, jpeg_.num_components)) {

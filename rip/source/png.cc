@@ -97,9 +97,14 @@ private:
         png_uint_32 x = 0;
         png_uint_32 y = 0;
         int unit = 0;
-        if (png_get_pHYs(png_, info_, &x, &y, &unit) != 0) {
-            image.resolution.offer(x, y, unit == PNG_RESOLUTION_METER ? 0.0254 : 0);
-        }
+        if (png_get_pHYs(png_, info_, &x, &y, &unit) == 0) return;
+        if (unit != PNG_RESOLUTION_METER) return image.resolution.offer(x, y, 0);
+        // The file holds whole pixels per metre, so 72 dpi is stored as 72.009.
+        const auto dpi = [](double per_metre) {
+            const double exact = per_metre * 0.0254;
+            return std::abs(exact - std::round(exact)) < 0.0254 ? std::round(exact) : exact;
+        };
+        image.resolution.offer(dpi(x), dpi(y), 1);
     }
 
     // In the specification's order of precedence: a profile, the sRGB chunk, gamma and chromaticities.

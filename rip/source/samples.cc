@@ -37,8 +37,9 @@ void convert_row(const Samples& samples, const std::uint8_t* in, const Image& im
     const unsigned flip = samples.inverted ? 255 : 0;
     if (!samples.palette.empty()) {
         for (std::size_t x = 0; x < width; ++x) {
-            const auto& entry = samples.palette[stored<kBits>(in, x)];
-            for (std::size_t c = 0; c < colours; ++c) *out++ = on_paper(entry[c], entry[3], 255, false);
+            const auto& entry = samples.palette[stored<kBits>(in, x * samples.per_pixel)];
+            const unsigned alpha = samples.per_pixel == 2 ? eight_bit<kBits>(in, 2 * x + 1) : entry[3];
+            for (std::size_t c = 0; c < colours; ++c) *out++ = on_paper(entry[c], alpha, 255, false);
         }
     } else if (samples.per_pixel == channels(image.space)) {
         for (std::size_t i = 0; i < width * colours; ++i) out[i] = eight_bit<kBits>(in, i) ^ flip;

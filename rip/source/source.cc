@@ -41,7 +41,9 @@ Source::Source(const File& file, ImageId id) {
     std::unique_ptr<Decoder> decoder = open_decoder(file, id);
     image_ = upright(decoder->image);
     MakeDecoder make_decoder = [file, id] { return open_decoder(file, id); };
-    if (decoder->image.orientation != 1) {
+    // Where one block is most of the image, a copy for each thread would multiply memory and work.
+    const bool indivisible = decoder->block_rows > decoder->image.size.height / 2;
+    if (decoder->image.orientation != 1 || indivisible) {
         make_decoder = hold_upright(*decoder);
     } else if (decoder->block_rows == 0) {
         make_reader_ = decode_once(std::move(decoder), make_decoder);

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "io/error.h"
 #include "io/memory/memory.h"
+#include "rip/source/inflate.h"
 #include "rip/source/samples.h"
 #include "rip/source/tiff_file.h"
 
@@ -11,6 +13,16 @@ namespace {
 
 constexpr std::size_t kBlockBytes = 64 << 10;     // Rows are read in blocks of about this size.
 constexpr std::size_t kMaxStripBytes = 16 << 20;  // A larger compressed strip is read row by row.
+
+/// Undoes TIFF's horizontal predictor on one row.
+template <typename Sample>
+void add_up(io::Bytes row, std::size_t per_pixel) {
+    const std::span samples(reinterpret_cast<Sample*>(row.data()), row.size() / sizeof(Sample));
+    for (std::size_t channel = 0; channel < per_pixel; ++channel) {
+        Sample sum = 0;
+        for (std::size_t i = channel; i < samples.size(); i += per_pixel) samples[i] = sum += samples[i];
+    }
+}
 
 /// The file is a grid of pieces, which are strips or tiles, for each of its planes.
 class TiffDecoder final : public Decoder {
@@ -32,6 +44,9 @@ public:
         read_alpha();
         samples_.describe(image);
         choose_blocks();
+        const bool deflated =
+            compression_ == COMPRESSION_ADOBE_DEFLATE || compression_ == COMPRESSION_DEFLATE;
+        if (deflated && !bits_reversed()) inflater_.emplace(*file);
     }
 
     void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
@@ -106,7 +121,7 @@ private:
         std::uint16_t count = 0;
         const std::uint16_t* kinds = nullptr;
         TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-        if (extra > 1 || count != 1 || kinds[0] == EXTRASAMPLE_UNSPECIFIED || !samples_.palette.empty()) {
+        if (extra > 1 || count != 1 || kinds[0] == EXTRASAMPLE_UNSPECIFIED) {
             io::fail("a TIFF with spot colours or other extra channels is not supported");
         }
         samples_.premultiplied = kinds[0] == EXTRASAMPLE_ASSOCALPHA;
@@ -171,7 +186,9 @@ private:
         const std::uint32_t piece =
             tiled_ ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
         const auto bytes = static_cast<tmsize_t>(row_bytes * (tiled_ ? piece_.height : rows));
-        if (tiled_) {
+        if (inflater_) {
+            read_deflated(piece, y, row_bytes, {out, static_cast<std::size_t>(bytes)});
+        } else if (tiled_) {
             tiff_.require(TIFFReadEncodedTile(tiff, piece, out, bytes) == bytes);
         } else if (compression_ == COMPRESSION_NONE) {
             read_uncompressed(piece, y % piece_.height * row_bytes, {out, row_bytes * rows});
@@ -190,15 +207,41 @@ private:
         const std::uint64_t start = TIFFGetStrileOffset(tiff, strip);
         tiff_.require(start != 0 && skipped + out.size() <= TIFFGetStrileByteCount(tiff, strip));
         tiff_.file().read(start + skipped, out);
-        if (tiff_.tag<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
-            TIFFReverseBits(out.data(), std::ssize(out));
+        if (bits_reversed()) TIFFReverseBits(out.data(), std::ssize(out));
+        to_native_order(out);
+    }
+
+    void read_deflated(std::uint32_t piece, std::uint32_t y, std::size_t row_bytes, io::Bytes out) {
+        TIFF* tiff = tiff_.get();
+        const Inflater::Stream stream{TIFFGetStrileOffset(tiff, piece), TIFFGetStrileByteCount(tiff, piece),
+                                      row_bytes * piece_.height};
+        if (block_rows > 0) {
+            inflater_->read_whole(stream, out);
+        } else {
+            const std::size_t end = y + out.size() / row_bytes;
+            inflater_->read_part(stream, out, y % piece_.height == 0,
+                                 end % piece_.height == 0 || end == image.size.height);
         }
-        if (samples_.bits == 16 && TIFFIsByteSwapped(tiff) != 0) {
-            TIFFSwabArrayOfShort(reinterpret_cast<std::uint16_t*>(out.data()), std::ssize(out) / 2);
+        to_native_order(out);
+        if (tiff_.tag<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL) return;
+        tiff_.require(samples_.bits >= 8);
+        for (std::size_t start = 0; start < out.size(); start += row_bytes) {
+            (samples_.bits == 8 ? add_up<std::uint8_t> : add_up<std::uint16_t>)(out.subspan(start, row_bytes),
+                                                                                samples_.per_pixel / planes_);
         }
     }
 
+    [[nodiscard]] bool bits_reversed() const {
+        return tiff_.tag<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
+    }
+
+    void to_native_order(io::Bytes samples) const {
+        if (samples_.bits != 16 || TIFFIsByteSwapped(tiff_.get()) == 0) return;
+        TIFFSwabArrayOfShort(reinterpret_cast<std::uint16_t*>(samples.data()), std::ssize(samples) / 2);
+    }
+
     TiffFile tiff_;
+    std::optional<Inflater> inflater_;
     Samples samples_;
     std::uint16_t compression_ = COMPRESSION_NONE;
     int planes_ = 1;

@@ -45,7 +45,8 @@ struct TiffFile::Callbacks {
     // Most warnings are about harmless tags. These codecs warn when they have made pixels up.
     static int warning(TIFF* tiff, void* handle, const char* module, const char* format, va_list values) {
         const std::string_view from = module == nullptr ? "" : module;
-        const bool damage = from.starts_with("Fax") || from.starts_with("PackBits") || from == "JPEGLib";
+        const bool damage = from.starts_with("Fax") || from.starts_with("PackBits") || from == "JPEGLib" ||
+                            std::string_view(format).starts_with("Improper JPEG strip/tile size");
         return damage ? error(tiff, handle, module, format, values) : 1;
     }
 };

@@ -79,6 +79,9 @@ TEST(RingSizing, FollowsThreadsAndRateButNotTheJobsLength) {
     EXPECT_EQ(size_ring(row_bands(100'000, kMiB), {1, 2}).depth, 6);
     EXPECT_EQ(size_ring(row_bands(100'000, kMiB), {1, 2, 400.0 * kMiB, 0.25}).depth, 106);
     EXPECT_EQ(size_ring(row_bands(100'000, kMiB), {1, 2, 1e12, 1}).depth, 1024);
+    std::vector<PageFormat> mixed(50, {1, 1, 1, 1});
+    mixed.front() = mixed.back() = {kMiB, 99, 1, 1};
+    EXPECT_EQ(size_ring({{{{"Black"}, 8}}, mixed, kMiB}, {1, 2, 4.0 * kMiB, 1}).depth, 6 + 4 + 48);
     EXPECT_EQ(size_ring(row_bands(2, kMiB), {1, 2}).depth, 2);
 }
 

@@ -48,7 +48,7 @@ int plain_blend(Between position, At at) {
 }
 
 Drops plain_render(const Picture& picture, const Page& page) {
-    Picture small = plain_reduce(picture, page.separated, page.filter);
+    Picture small = plain_reduce(picture, page.separated, page.plan->settings().filter);
     const std::size_t count = small.pixels.size() / small.channels;
     small.pixels.resize(small.pixels.size() + kRowSlackBytes);
     std::array<std::vector<Tone>, kInkCount> tones;
@@ -58,9 +58,9 @@ Drops plain_render(const Picture& picture, const Page& page) {
 
     Drops drops;
     for (std::uint32_t y = 0; y < page.printed.height; ++y) {
-        const Between down = enlarged_position(y, small.size.height, page.printed.height, page.filter);
+        const Between down = enlarged_position(y, small.size.height, page.printed.height, page.enlarging);
         for (std::uint32_t x = 0; x < page.printed.width; ++x) {
-            const Between across = enlarged_position(x, small.size.width, page.printed.width, page.filter);
+            const Between across = enlarged_position(x, small.size.width, page.printed.width, page.enlarging);
             for (int ink = 0; ink < kInkCount; ++ink) {
                 const int tone = plain_blend(down, [&](std::size_t row) {
                     return plain_blend(across, [&](std::size_t column) {

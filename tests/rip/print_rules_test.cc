@@ -135,6 +135,10 @@ TEST(LineArt, StaysSharpAndBlack) {
         render(std::make_shared<Page>(std::make_shared<Plan>(printer(2)), source, Size{9, 1}), 1);
     EXPECT_EQ(drops[kBlack], (ByteVector{3, 3, 3, 0, 0, 0, 3, 3, 3}));
     EXPECT_EQ(mean(drops[0]) + mean(drops[1]) + mean(drops[2]), 0);
+    // Reduced, the bars keep their share of black and do not vanish.
+    EXPECT_EQ(
+        render(std::make_shared<Page>(std::make_shared<Plan>(printer(2)), source, Size{1, 1}), 1)[kBlack],
+        ByteVector{2});
 }
 
 }  // namespace

@@ -34,10 +34,17 @@ TEST_F(Sources, TiffInEveryLayoutGivesItsPixels) {
 }
 
 TEST_F(Sources, OneHugeCompressedStripIsStreamed) {
-    Picture picture = noise({4100, 1100}, 4);
-    write_tiff(path, picture, {.compression = COMPRESSION_PACKBITS, .strip_rows = 1100});
-    EXPECT_EQ(open_decoder(std::make_shared<io::InputFile>(path), 0)->block_rows, 0);
-    EXPECT_TRUE(read_pixels(path) == picture.pixels);
+    Picture picture{{4100, 1100}, 4, random_bytes(100'000, 0)};
+    picture.pixels.resize(picture.row_bytes() * 1100, 7);
+    for (const int compression : {COMPRESSION_PACKBITS, COMPRESSION_ADOBE_DEFLATE}) {
+        write_tiff(path, picture, {.compression = compression, .strip_rows = 1100});
+        EXPECT_EQ(open_decoder(std::make_shared<io::InputFile>(path), 0)->block_rows, 0);
+        EXPECT_TRUE(read_pixels(path) == picture.pixels);
+    }
+    ByteVector bytes = read_file(path);
+    bytes[5000] ^= 1;
+    write_file(path, bytes);
+    EXPECT_CONTAINS(error_of([&] { read_pixels(path); }), "damaged");
 }
 
 TEST_F(Sources, PngAndJpegGiveTheirPixels) {
@@ -65,7 +72,7 @@ TEST_F(Sources, ResolutionAndProfileAreRead) {
     Picture picture = gradient({8, 8}, 3);
     const std::array primaries{0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06};
     picture.profile = make_gamma_profile(2.2, &primaries);
-    for (const double dpi : {254.0, 0.0}) {
+    for (const double dpi : {72.0, 0.0}) {
         picture.dpi = dpi;
         for (const std::string& file : {write_tiff(folder / "t", picture), write_png(folder / "p", picture),
                                         write_jpeg(folder / "j", picture)}) {
@@ -124,6 +131,32 @@ TEST_F(Sources, DamageInTheMiddleIsAnError) {
         write_file(path, bytes);
         EXPECT_CONTAINS(error_of([&] { read_pixels(path); }), "damaged") << file;
     }
+}
+
+TEST_F(Sources, NoFlippedBitInDeflateDataChangesThePixelsUnnoticed) {
+    const Picture picture = gradient({90, 40}, 3);
+    const ByteVector whole =
+        read_file(write_tiff(path, picture, {.compression = COMPRESSION_ADOBE_DEFLATE, .strip_rows = 40}));
+    for (std::size_t at = 8; at < 300; ++at) {
+        ByteVector bytes = whole;
+        bytes.at(at) ^= 1 << at % 8;
+        write_file(path, bytes);
+        error_of([&] { EXPECT_TRUE(read_pixels(path) == picture.pixels) << at; });
+    }
+}
+
+TEST_F(Sources, AJpegMayBePaddedButMayNotLackScans) {
+    const Picture picture = gradient({64, 64}, 3);
+    ByteVector bytes = read_file(write_jpeg(path, picture));
+    bytes.insert(bytes.end() - 2, 64, 0);
+    write_file(path, bytes);
+    EXPECT_LT(mean_difference(read_pixels(path), picture.pixels), 1);
+
+    bytes = read_file(write_jpeg(path, picture, true));
+    const ByteVector start_of_scan{0xff, 0xda};
+    bytes.erase(std::ranges::find_end(bytes, start_of_scan).begin(), bytes.end() - 2);
+    write_file(path, bytes);
+    EXPECT_CONTAINS(error_of([&] { read_pixels(path); }), "truncated");
 }
 
 // The image is larger than the window of decoded rows, so going back makes decoding start again.

@@ -85,6 +85,8 @@ std::string write_tiff(const std::string& path, const Picture& picture, const Ti
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, style.planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, style.compression);
+    if (style.compression == COMPRESSION_ADOBE_DEFLATE)
+        TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
     TIFFSetField(tiff, TIFFTAG_ORIENTATION, picture.orientation);
     const std::uint16_t straight = EXTRASAMPLE_UNASSALPHA;
     if (picture.alpha) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &straight);
