@@ -1,4 +1,4 @@
-io_needs = [fmt, threads, dependency('liburing')]
+io_needs = [fmt, threads, dependency('liburing'), dependency('numa')]
 
 io = declare_dependency(
   include_directories: top,
@@ -10,9 +10,12 @@ io = declare_dependency(
     'file/output_file.cc',
     'file/staging_folder.cc',
     'memory/memory.cc',
+    'net/local_socket.cc',
     'net/socket.cc',
     'net/stream.cc',
     'net/uring_stream.cc',
+    'numa/placement.cc',
+    'numa/topology.cc',
     'process/child.cc',
     'process/interrupts.cc',
     'thread/futex.cc',

@@ -1,7 +1,6 @@
 #include "control/cli/report.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
@@ -15,6 +14,8 @@ using Json = nlohmann::ordered_json;
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
+std::string hex(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
+
 Json describe_pages(const wire::Job& job, const wire::Finished& result) {
     Json pages = Json::array();
     if (!result.error().empty()) return pages;
@@ -24,9 +25,8 @@ Json describe_pages(const wire::Job& job, const wire::Finished& result) {
         const wire::Page& page = job.pages(index);
         Json inks = Json::array();
         for (const dataplane::Ink& ink : layout.inks()) {
-            inks.push_back({{"name", ink.name.data()},
-                            {"bits", ink.bits},
-                            {"xxh3", fmt::format("{:016x}", result.hashes(plane++))}});
+            inks.push_back(
+                {{"name", ink.name.data()}, {"bits", ink.bits}, {"xxh3", hex(result.hashes(plane++))}});
             if (job.format() != wire::Job::NONE) inks.back()["file"] = plane_path(job, index, ink);
         }
         pages.push_back({{"source", page.path()},
@@ -41,24 +41,47 @@ Json describe_pages(const wire::Job& job, const wire::Finished& result) {
     return pages;
 }
 
+Json describe_outcome(const std::string& error, std::uint64_t bytes) {
+    Json json{{"ok", error.empty()}, {"bytes", bytes}};
+    if (!error.empty()) json["error"] = error;
+    return json;
+}
+
+Json describe_run(const Report& report) {
+    const wire::Finished& result = report.result;
+    Json json = describe_outcome(result.error(), result.bytes());
+    json.update({{"seconds", report.seconds},
+                 {"first_band_seconds", report.first_band_seconds},
+                 {"drain_seconds", result.drain_seconds()},
+                 {"cpu_seconds", report.processor_seconds},
+                 {"underruns", result.underruns()},
+                 {"transport", report.transport},
+                 {"zero_copy", result.zero_copy()},
+                 {"link_bytes", result.link_bytes()},
+                 {"ring_depth", result.ring_depth()},
+                 {"corrupt_bands", result.corrupt_bands()},
+                 {"retried_bands", result.retried_bands()},
+                 {"resent_packets", result.resent_packets()},
+                 {"dropped_packets", result.dropped_packets()},
+                 {"warnings", report.warnings}});
+    return json;
+}
+
+double gigabits_per_second(const wire::Finished& result) {
+    return result.bytes() == 0 ? 0 : static_cast<double>(result.bytes()) * 8e-9 / result.running_seconds();
+}
+
+double processor_seconds_per_gib(const Report& report) {
+    return report.result.bytes() == 0
+               ? 0
+               : report.processor_seconds * (1 << 30) / static_cast<double>(report.result.bytes());
+}
+
 }  // namespace
 
 std::string print_json(const Report& report) {
-    const wire::Finished& result = report.result;
-    Json json{{"ok", result.error().empty()},
-              {"bytes", result.bytes()},
-              {"seconds", report.seconds},
-              {"first_band_seconds", report.first_band_seconds},
-              {"drain_seconds", result.drain_seconds()},
-              {"underruns", result.underruns()},
-              {"transport", report.transport},
-              {"zero_copy", result.zero_copy()},
-              {"ring_depth", result.ring_depth()},
-              {"corrupt_bands", result.corrupt_bands()},
-              {"retried_bands", result.retried_bands()},
-              {"warnings", report.warnings},
-              {"pages", describe_pages(report.job, result)}};
-    if (!result.error().empty()) json["error"] = result.error();
+    Json json = describe_run(report);
+    json["pages"] = describe_pages(report.job, report.result);
     return to_text(json);
 }
 
@@ -73,17 +96,56 @@ std::string print_summary(const Report& report) {
                        job.format() == wire::Job::NONE ? "" : " to " + job.folder());
 }
 
-void tell(const std::string& text) {
-    std::string line = "pressfeed: ";
-    for (const unsigned char c : text)
-        line += std::iscntrl(c) != 0 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-    std::fputs((line + '\n').c_str(), stderr);
+std::string feed_json(const Report& report) {
+    Json json = describe_run(report);
+    json["gbit_per_s"] = gigabits_per_second(report.result);
+    json["cpu_seconds_per_gib"] = processor_seconds_per_gib(report);
+    return to_text(json);
 }
 
-void output(const std::string& line) {
-    const std::string text = line + '\n';
-    io::write_all(STDOUT_FILENO, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()},
-                  "standard output");
+std::string feed_summary(const Report& report) {
+    return fmt::format("fed {} over {} at {:.1f} Gbit/s, for {:.3f} processor seconds a GiB",
+                       format_bytes(static_cast<double>(report.result.bytes())), report.transport,
+                       gigabits_per_second(report.result), processor_seconds_per_gib(report));
+}
+
+std::string driver_json(const dataplane::DriverAccount& account) {
+    Json json = describe_outcome(account.error, account.bytes);
+    json.update({{"seconds", account.seconds},
+                 {"underruns", account.underrun ? 1 : 0},
+                 {"lowest_fill", account.lowest_fill},
+                 {"pages", Json::array()}});
+    for (const auto& page : account.pages) {
+        Json inks = Json::array();
+        for (std::size_t ink = 0; ink < account.inks.size(); ++ink)
+            inks.push_back({{"name", account.inks[ink]}, {"xxh3", hex(page.hashes[ink])}});
+        json["pages"].push_back({{"width", page.width}, {"height", page.height}, {"inks", inks}});
+    }
+    return to_text(json);
+}
+
+std::string driver_summary(const dataplane::DriverAccount& account) {
+    const auto bytes = static_cast<double>(account.bytes);
+    return fmt::format("read {} page(s), {} in {} ({}/s)", account.pages.size(), format_bytes(bytes),
+                       format_seconds(account.seconds), format_bytes(bytes / account.seconds));
+}
+
+std::string doctor_json(const std::vector<Finding>& findings) {
+    Json json;
+    for (const Finding& finding : findings)
+        json[finding.topic] = {
+            {"ok", finding.remedy.empty()}, {"state", finding.state}, {"remedy", finding.remedy}};
+    return to_text(json);
+}
+
+std::string doctor_table(const std::vector<Finding>& findings) {
+    std::string table;
+    for (const Finding& finding : findings) {
+        table += fmt::format("{}{:<6}{:<17}{}", table.empty() ? "" : "\n",
+                             finding.remedy.empty() ? "ok" : "lack", finding.topic, finding.state);
+        if (!finding.remedy.empty()) table += fmt::format("\n{:23}-> {}", "", finding.remedy);
+    }
+    return table;
 }
 
 }  // namespace pressfeed::control

@@ -2,7 +2,9 @@
 #include <string>
 #include <vector>
 
+#include "control/cli/doctor.h"
 #include "control/messages.pb.h"
+#include "dataplane/driver/simulator.h"
 
 namespace pressfeed::control {
 
@@ -14,15 +16,18 @@ struct Report {
     std::vector<std::string> warnings;
     double seconds = 0;  // From the start of the command.
     double first_band_seconds = 0;
+    double processor_seconds = 0;  // Of this process and its children.
 };
 
-std::string print_json(const Report& report);
-/// One line, for a job that succeeded.
-std::string print_summary(const Report& report);
+// Each command's result, as one JSON object and for people. A summary is one line, for a success.
 
-/// Writes "pressfeed: <text>" to standard error. File names in it cannot steer the terminal.
-void tell(const std::string& text);
-/// Writes a line to standard output, or throws.
-void output(const std::string& line);
+std::string print_json(const Report& report);
+std::string print_summary(const Report& report);
+std::string feed_json(const Report& report);
+std::string feed_summary(const Report& report);
+std::string driver_json(const dataplane::DriverAccount& account);
+std::string driver_summary(const dataplane::DriverAccount& account);
+std::string doctor_json(const std::vector<Finding>& findings);
+std::string doctor_table(const std::vector<Finding>& findings);
 
 }  // namespace pressfeed::control

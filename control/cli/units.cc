@@ -81,6 +81,25 @@ double parse_seconds(const std::string& text) {
 
 double parse_percent(const std::string& text) { return parse(text, {{"", 1}, {"%", 1}}, "a percentage"); }
 
+std::uint32_t parse_count(const std::string& text, std::uint32_t least, std::uint32_t most) {
+    std::uint32_t count = 0;
+    const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+    if (error != std::errc() || *rest != '\0' || count < least || count > most) {
+        throw UsageError(fmt::format("expected a whole number from {} to {}, not '{}'", least, most, text));
+    }
+    return count;
+}
+
+std::string parse_endpoint(const std::string& text) {
+    if (text.starts_with("ipc://")) return text;
+    const std::size_t colon = text.rfind(':');
+    if (colon == std::string::npos) throw UsageError(fmt::format("expected HOST:PORT, not '{}'", text));
+    const std::string host = text.substr(0, colon);
+    // ZeroMQ listens only on an address or an interface's name.
+    return fmt::format("tcp://{}:{}", host.empty() || host == "localhost" ? "127.0.0.1" : host,
+                       parse_count(text.substr(colon + 1), 1, 65535));
+}
+
 std::pair<double, double> parse_dpi(const std::string& text) {
     const auto one = [](const std::string& part) {
         return parse(part, {{"", 1}, {"dpi", 1}}, "a resolution such as 1200 or 1200x600");

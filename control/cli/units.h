@@ -20,6 +20,9 @@ double parse_bytes(const std::string& text);
 double parse_bytes_per_second(const std::string& text);
 double parse_seconds(const std::string& text);
 double parse_percent(const std::string& text);
+std::uint32_t parse_count(const std::string& text, std::uint32_t least, std::uint32_t most);
+/// "HOST:PORT" as a ZeroMQ endpoint. An "ipc://" endpoint passes as it is.
+std::string parse_endpoint(const std::string& text);
 /// "1200" or "1200x600": across, then along the page.
 std::pair<double, double> parse_dpi(const std::string& text);
 

@@ -3,7 +3,8 @@
 #include "control/node/job_sinks.h"
 #include "control/protocol/job.h"
 #include "dataplane/drain/drain.h"
-#include "dataplane/drain/pacer.h"
+#include "dataplane/driver/door.h"
+#include "dataplane/ring/growth.h"
 #include "dataplane/ring/sizing.h"
 #include "dataplane/sink/hash_sink.h"
 #include "dataplane/transport/intake.h"
@@ -16,11 +17,12 @@ using dataplane::Clock;
 
 double seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-std::shared_ptr<dataplane::Ring> make_ring(const wire::Reserve& order) {
+std::shared_ptr<dataplane::Ring> make_ring(const wire::Reserve& order, int numa_node) {
     const wire::Job& job = order.job();
     const dataplane::Layout layout = layout_of(job);
     const dataplane::RingDemand demand{job.producers(), order.threads(), job.rate(), job.reaction_seconds()};
-    return dataplane::Ring::create(layout, dataplane::size_ring(layout, demand), dataplane::WaitMode::futex);
+    return dataplane::Ring::create(layout, dataplane::size_ring(layout, demand),
+                                   static_cast<dataplane::WaitMode>(job.wait_mode()), numa_node);
 }
 
 dataplane::Intake::Report report_to(Link& link, std::uint64_t job) {
@@ -42,7 +44,7 @@ public:
         : node_(node),
           id_(id),
           spec_(order.job()),
-          ring_(make_ring(order)),
+          ring_(make_ring(order, node.receiver_->placement().node)),
           intake_(std::make_shared<dataplane::Intake>(ring_, report_to(node.link_, id))),
           thread_([this] { run(); }) {}
     Job(const Job&) = delete;
@@ -53,6 +55,9 @@ public:
         dataplane::Delivery delivery{
             order.attempt().ticket(), order.attempt().band(), order.attempt().slot(), {}};
         if (order.result().has_checksum()) delivery.checksum = order.result().checksum();
+        delivery.packed_bytes = order.result().packed_bytes();
+        link_bytes_ +=
+            delivery.packed_bytes > 0 ? delivery.packed_bytes : ring_->layout().place(delivery.band).bytes;
         intake_->pull(*node_.receiver_, order.data_address(), delivery);
     }
 
@@ -66,12 +71,17 @@ private:
         try {
             drain(account);
         } catch (const std::exception& error) {
+            fail(error.what());  // Tells the driver.
             account.set_error(error.what());
-            account.set_underruns(dynamic_cast<const dataplane::Underrun*>(&error) == nullptr ? 0 : 1);
+            account.set_underruns(ring_->underran() ? 1 : 0);
         }
         account.set_bytes(released_bytes_);
         account.set_ring_depth(ring_->size().depth);
-        account.set_zero_copy(node_.receiver_->stats().zero_copy);
+        account.set_link_bytes(link_bytes_);
+        const dataplane::TransportStats stats = node_.receiver_->stats();
+        account.set_zero_copy(stats.zero_copy);
+        account.set_dropped_packets(stats.dropped_packets);
+        account.set_resent_packets(stats.resent_packets);
         if (times_.first_band != Clock::time_point())
             account.set_seconds_since_first_band(seconds(Clock::now() - times_.first_band));
         if (released_bytes_ > 0) account.set_drain_seconds(seconds(times_.ended - times_.started));
@@ -83,12 +93,22 @@ private:
         ring_->touch(ring_->size().depth);
         dataplane::HashSink hash(ring_->layout());
         const auto outputs = make_output_sinks(spec_, ring_->layout());
-        std::vector<dataplane::Sink*> sinks{&hash};
+        std::vector<dataplane::Sink*> sinks;
+        if (!spec_.pattern()) sinks.push_back(&hash);  // The intake has read and checked a pattern already.
         for (const auto& output : outputs) sinks.push_back(output.get());
+        std::optional<dataplane::DriverDoor> door;
+        if (!spec_.ring().empty()) {
+            door.emplace(
+                *ring_, spec_.ring(),
+                std::chrono::milliseconds(static_cast<std::int64_t>(spec_.driver_wait_seconds() * 1000)));
+        }
 
-        dataplane::drain(
-            *ring_, sinks, spec_.rate(), [this](dataplane::BandNumber band) { announce_release(band); },
-            times_);
+        dataplane::RingGrowth growth(*ring_, [this] { announce_ring(); });
+        const auto released = [&](dataplane::BandNumber band) {
+            announce_release(band);
+            growth.watch();
+        };
+        dataplane::drain(*ring_, sinks, {spec_.rate(), door.has_value()}, released, times_);
         account.mutable_hashes()->Add(hash.hashes().begin(), hash.hashes().end());
     }
 
@@ -116,6 +136,7 @@ private:
     std::shared_ptr<dataplane::Ring> ring_;
     std::shared_ptr<dataplane::Intake> intake_;
     std::uint64_t released_bytes_ = 0;
+    std::atomic<std::uint64_t> link_bytes_{0};
     dataplane::DrainTimes times_;
     std::jthread thread_;
 };
@@ -130,7 +151,9 @@ Consumer::~Consumer() { stop_.ring(); }
 
 void Consumer::talk() {
     io::name_thread("consumer");
+    io::pin_thread(receiver_->placement().near());  // The drains and connections that start here inherit it.
     wire::Message hello;
+    hello.mutable_register_node()->set_protocol(options_.transport.protocol());
     hello.mutable_register_node()->set_consumer(true);
     link_.send(hello);
     wire::Batch batch;

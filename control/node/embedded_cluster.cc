@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "control/protocol/key_file.h"
+#include "io/random.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
@@ -9,39 +11,72 @@ namespace {
 
 constexpr const char* kConsumerName = "consumer";
 
+// Children reach the scheduler through an abstract socket, which leaves no file, with a key made for them.
+std::string endpoint_for(const ClusterOptions& options) {
+    if (!options.listen.empty() || !options.processes) return options.listen;
+    return fmt::format("ipc://@pressfeed-{:016x}", io::random_number());
+}
+
+std::string key_for(const ClusterOptions& options) {
+    if (!options.listen.empty()) return load_cluster_key(options.key_file);
+    return options.processes ? Network::new_key() : "";
+}
+
+/// Its message, without the prefix and the line end, to go into ours.
+std::string last_words(const io::Child& child) {
+    constexpr std::string_view kPrefix = "pressfeed: ";
+    std::string words = child.messages();
+    if (words.starts_with(kPrefix)) words.erase(0, kPrefix.size());
+    if (words.ends_with('\n')) words.pop_back();
+    return words;
+}
+
+std::vector<std::string> arguments_for(const ProducerOptions& producer) {
+    const dataplane::TransportOptions& transport = producer.transport;
+    std::vector<std::string> words{"producer",
+                                   "--scheduler=" + producer.scheduler,
+                                   "--key=/dev/stdin",
+                                   "--name=" + producer.name,
+                                   fmt::format("--threads={}", producer.threads),
+                                   fmt::format("--first-thread={}", producer.first_thread),
+                                   "--transport=" + transport.name};
+    for (const std::string& address : transport.interfaces) words.push_back("--interface=" + address);
+    if (transport.mtu > 0) words.push_back(fmt::format("--mtu={}", transport.mtu));
+    if (transport.loss > 0) words.push_back(fmt::format("--loss={}", transport.loss * 100));
+    return words;
+}
+
 }  // namespace
 
-// Children reach the scheduler through an abstract socket, which leaves no file, with a key made for them.
+// Children start before the consumer, so that both ends of a DPDK link load it at the same time.
 EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
     : options_(options),
-      key_(options.processes ? Network::new_key() : ""),
-      endpoint_(options.processes ? fmt::format("ipc://@pressfeed-{:016x}", random_number()) : ""),
+      endpoint_(endpoint_for(options)),
+      key_(key_for(options)),
       network_(key_),
       scheduler_(network_, endpoint_),
-      client_(network_, kInProcess, "client"),
-      consumer_(network_, {kConsumerName, kInProcess, options.transport}) {
+      client_(network_, kInProcess, "client") {
     const std::uint32_t threads =
         options.threads > 0 ? options.threads : io::divide_up(io::allowed_cpus().size(), options.producers);
-    for (std::uint32_t i = 1; i <= options.producers; ++i) {
-        const std::string name = fmt::format("producer {}", i);
-        if (!options.processes) {
-            producers_.emplace_back(network_, ProducerOptions{name, kInProcess, threads, options.transport});
-            continue;
+    for (std::uint32_t i = 0; options.listen.empty() && i < options.producers; ++i) {
+        const ProducerOptions producer{fmt::format("producer {}", i + 1),
+                                       options.processes ? endpoint_ : kInProcess, threads, i * threads,
+                                       options.transport};
+        if (options.processes) {
+            children_.try_emplace(producer.name, arguments_for(producer), key_file_text(key_));
+        } else {
+            producers_.emplace_back(network_, producer);
         }
-        const std::vector<std::string> arguments{
-            "producer",    "--scheduler",         endpoint_,
-            "--key",       "/dev/stdin",          "--name",
-            name,          "--threads",           std::to_string(threads),
-            "--transport", options.transport.name};
-        children_.try_emplace(name, arguments, key_);
     }
+    consumer_.emplace(network_, ConsumerOptions{kConsumerName, kInProcess, options.transport});
 }
 
 wire::Finished EmbeddedCluster::run(wire::Job job, const io::Interrupts& interrupts,
                                     const std::function<void(std::uint64_t)>& progress) {
-    const std::uint64_t id = random_number();
+    const std::uint64_t id = io::random_number();
     job.set_consumer(kConsumerName);
     job.set_producers(options_.producers);
+    job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 0);
     wire::Message submit = message_for(id);
     *submit.mutable_submit()->mutable_job() = std::move(job);
     client_.send(std::move(submit));
@@ -71,6 +106,7 @@ void EmbeddedCluster::report_ended_children() {
         }
         wire::Message news;
         news.mutable_gone()->set_producer(child->first);
+        news.mutable_gone()->set_last_words(last_words(child->second));
         client_.send(std::move(news));
         child = children_.erase(child);
     }

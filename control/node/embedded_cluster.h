@@ -15,6 +15,8 @@ struct ClusterOptions {
     std::uint32_t producers = 1;
     std::uint32_t threads = 0;  // For each producer; 0 shares the processors out.
     bool processes = false;     // Producers are child processes. Only with shm can they be anything else.
+    std::string listen;         // An endpoint for producers that others start. None are started here then.
+    std::string key_file;
     dataplane::TransportOptions transport;
 };
 
@@ -32,12 +34,12 @@ private:
     void report_ended_children();
 
     ClusterOptions options_;
-    std::string key_;
     std::string endpoint_;
+    std::string key_;
     Network network_;
     SchedulerNode scheduler_;
     Link client_;
-    Consumer consumer_;
+    std::optional<Consumer> consumer_;
     std::list<Producer> producers_;
     std::map<std::string, io::Child> children_;
 };

@@ -19,6 +19,10 @@ public:
 };
 
 /// Is quick, and opens nothing yet.
-std::unique_ptr<LoadedJob> load_job(const wire::Job& job, std::size_t threads);
+std::unique_ptr<LoadedJob> load_image_job(const wire::Job& job, std::size_t threads);
+
+/// For a page whose rows, all inks together, have kPatternRowBytes.
+std::unique_ptr<LoadedJob> load_pattern_job();
+constexpr std::size_t kPatternRowBytes = 4096;
 
 }  // namespace pressfeed::control

@@ -6,6 +6,7 @@
 #include "control/protocol/job.h"
 #include "control/scheduler/scheduler.h"
 #include "dataplane/band/checksum.h"
+#include "dataplane/band/packing.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
@@ -33,6 +34,9 @@ void Producer::talk() {
     wire::Message heartbeat;
     heartbeat.mutable_register_node()->set_threads(options_.threads);
     heartbeat.mutable_register_node()->set_data_address(sender_->address());
+    heartbeat.mutable_register_node()->set_protocol(options_.transport.protocol());
+    heartbeat.mutable_register_node()->set_interfaces(
+        std::max<std::size_t>(options_.transport.interfaces.size(), 1));
     dataplane::Clock::time_point next_beat;
     wire::Batch batch;
     do {
@@ -44,18 +48,26 @@ void Producer::talk() {
             }
         }
         if (const auto now = dataplane::Clock::now(); now >= next_beat) {
+            heartbeat.mutable_register_node()->set_dropped_packets(sender_->dropped_packets());
             link_.send(heartbeat);
             next_beat = now + Scheduler::kTick;
         }
     } while (link_.receive(batch, stop_.fd(), Scheduler::kTick) || !stop_.rung());
+    clean_up_all();
+}
+
+void Producer::clean_up_all() {
     while (!jobs_.empty()) clean_up(jobs_.begin()->first);
 }
 
 void Producer::obey(const wire::Message& command) {
     if (command.has_preload()) {
+        if (std::exchange(scheduler_, command.preload().scheduler()) != command.preload().scheduler())
+            clean_up_all();
         const wire::Job& spec = command.preload().job();
-        jobs_[command.job()] = std::make_shared<Job>(Job{command.job(), command.preload(), layout_of(spec),
-                                                         load_job(spec, options_.threads), nullptr});
+        jobs_[command.job()] = std::make_shared<Job>(
+            Job{command.job(), command.preload(), layout_of(spec),
+                spec.pattern() ? load_pattern_job() : load_image_job(spec, options_.threads), nullptr});
         return enqueue({jobs_[command.job()], std::nullopt});
     }
     const auto job = jobs_.find(command.job());
@@ -86,6 +98,7 @@ void Producer::clean_up(std::uint64_t job) {
 
 void Producer::work(std::size_t thread, const std::stop_token& stop) {
     io::name_thread("render");
+    io::pin_thread(sender_->placement().for_worker(options_.first_thread + thread));
     // Decoding, draining and deciding all feed the renderers, and each is one thread that must not wait.
     io::lower_thread_priority();
     while (true) {
@@ -118,7 +131,14 @@ void Producer::run(std::size_t thread, const Task& task, wire::Message& reply) {
     job.loaded->make(thread, place, band.data());
     reply.mutable_computed()->set_ticket(attempt.ticket());
     if (!job.outlet->stays_in_process()) reply.mutable_computed()->set_checksum(dataplane::checksum(band));
-    job.outlet->offer(attempt.ticket(), attempt.slot(), band.size());
+
+    const wire::Job& spec = job.order.job();
+    const std::size_t bytes = spec.compress() ? dataplane::pack_band(band) : band.size();
+    if (bytes < band.size()) reply.mutable_computed()->set_packed_bytes(bytes);
+    // A ticket is as good as a random number.
+    if (static_cast<double>(attempt.ticket()) < spec.corrupt_share() * 0x1p64)
+        band[attempt.ticket() % bytes] ^= 1;
+    job.outlet->offer(attempt.ticket(), attempt.slot(), bytes);
 }
 
 void Producer::report_failure(std::uint64_t job, const std::exception& error) {

@@ -1,18 +1,10 @@
 #include "control/node/scheduler_node.h"
 
-#include <sys/random.h>
-
 #include "control/scheduler/scheduler.h"
-#include "io/error.h"
+#include "io/random.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
-
-std::uint64_t random_number() {
-    std::uint64_t number = 0;
-    io::check(getrandom(&number, sizeof number, 0), "getrandom");
-    return number;
-}
 
 SchedulerNode::SchedulerNode(const Network& network, const std::string& endpoint)
     : hub_(network, endpoint), thread_([this] { run(); }) {}
@@ -22,7 +14,7 @@ SchedulerNode::SchedulerNode(const Network& network, const std::string& endpoint
 void SchedulerNode::run() {
     constexpr int kMaxBatchesPerTurn = 256;
     io::name_thread("scheduler");
-    Scheduler scheduler(random_number());
+    Scheduler scheduler(io::random_number());
     std::vector<Command> commands;
     std::map<std::string, wire::Batch> replies;
     std::string from;

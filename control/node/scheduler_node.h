@@ -22,7 +22,4 @@ private:
     std::jthread thread_;
 };
 
-/// From the kernel's generator.
-std::uint64_t random_number();
-
 }  // namespace pressfeed::control

@@ -40,9 +40,13 @@ Network::Network(std::string key)
     : context_(std::make_shared<zmq::context_t>(key.empty() ? 0 : 1)), secret_key_(std::move(key)) {
     if (secret_key_.empty()) return;
     public_key_.resize(kKeyChars);
-    if (secret_key_.size() != kKeyChars || zmq_curve_public(public_key_.data(), secret_key_.c_str()) != 0) {
-        io::fail("not a cluster key, which is {} characters of Z85", kKeyChars);
-    }
+    if (!is_key(secret_key_)) io::fail("not a cluster key");
+    zmq_curve_public(public_key_.data(), secret_key_.c_str());
+}
+
+bool Network::is_key(const std::string& text) {
+    std::array<std::uint8_t, 32> bytes{};
+    return text.size() == kKeyChars && zmq_z85_decode(bytes.data(), text.c_str()) != nullptr;
 }
 
 std::string Network::new_key() {
@@ -100,6 +104,8 @@ Hub::Hub(Network network, const std::string& endpoint)
     socket_->bind(kInProcess);
     if (endpoint.empty()) return;
     socket_->set(zmq::sockopt::ipv6, endpoint.find('[') != std::string::npos);
+    if (endpoint.starts_with("tcp:"))
+        socket_->set(zmq::sockopt::linger, 200);  // So that the last Cleanup leaves.
     socket_->set(zmq::sockopt::curve_server, true);
     socket_->set(zmq::sockopt::curve_secretkey, network_.secret_key_);
     if (zmq_bind(socket_->handle(), endpoint.c_str()) != 0) io::fail_system("cannot listen on " + endpoint);

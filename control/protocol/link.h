@@ -21,6 +21,7 @@ public:
     /// With an empty key, only links within this process work.
     explicit Network(std::string key);
     static std::string new_key();
+    static bool is_key(const std::string& text);
 
 private:
     friend class Link;

@@ -30,7 +30,7 @@ public:
     BandLedger() = default;
     BandLedger(BandNumber bands, std::uint32_t depth, std::uint32_t slots);
 
-    [[nodiscard]] std::uint32_t depth() const { return depth_; }
+    void deepen(std::uint32_t depth) { depth_ = std::max(depth_, depth); }
     /// True if a band is waiting, lies within the depth, and has a slot to go to.
     [[nodiscard]] bool can_start() const;
     /// Starts the lowest waiting band. The result is valid until the next change.

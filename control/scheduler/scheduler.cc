@@ -29,7 +29,7 @@ void Scheduler::step(Time now, const std::string& from, const wire::Message& eve
     }
 
     if (event.has_gone()) {
-        bury(event.gone().producer());
+        bury(event.gone());
     } else if (const auto job = jobs_.find(event.job()); job != jobs_.end()) {
         handle(job->second, from, event);
     } else if (event.has_submit()) {
@@ -45,7 +45,7 @@ void Scheduler::step(Time now, const std::string& from, const wire::Message& eve
 
 void Scheduler::keep_time(Time now) {
     // After Ctrl-Z or a paused machine, everyone was asleep: that is no evidence against a producer.
-    now_ += std::min(now - last_step_, 2 * kTick);
+    now_ += std::min<Time>(now - last_step_, 2 * kTick);
     last_step_ = now;
     if (now_ - last_tick_ < kTick) return;
     last_tick_ = now_;
@@ -61,20 +61,23 @@ void Scheduler::keep_time(Time now) {
 
 void Scheduler::register_node(const std::string& name, const wire::Register& facts) {
     if (facts.consumer()) {
-        consumers_.insert(name);
+        consumers_[name] = facts;
     } else if (!buried_.contains(name)) {  // Its last heartbeat may come after the news of its death.
         producers_[name].facts = facts;
     }
 }
 
-void Scheduler::bury(const std::string& producer) {
+void Scheduler::bury(const wire::Gone& news) {
+    const std::string& producer = news.producer();
+    const std::string account =
+        producer + " ended unexpectedly" + (news.last_words().empty() ? "" : ": " + news.last_words());
     producers_.erase(producer);
     buried_.insert(producer);
     for (auto& [id, job] : jobs_) {
         job.ledger.bury(producer);
         if (job.workers.erase(producer) == 0 && job.stage != Stage::waiting_for_nodes) continue;
-        if (job.workers.empty()) fail(job, fmt::format("{} ended unexpectedly", producer));
-        job.outcome.add_warnings(fmt::format("{} ended unexpectedly; others did its work", producer));
+        if (job.workers.empty()) fail(job, account);
+        job.outcome.add_warnings(account + "; others did its work");
     }
 }
 
@@ -92,21 +95,24 @@ void Scheduler::handle(Job& job, const std::string& from, const wire::Message& e
             return;
         case wire::Message::kReleased:
             job.progress = event.released();
+            job.outcome.set_running_seconds(std::chrono::duration<double>(last_step_ - job.started).count());
             return job.ledger.release(event.released().bands());
         default: return;
     }
 }
 
 void Scheduler::preload(Job& job, const wire::Reserved& ring) {
+    if (job.stage != Stage::reserving) return job.ledger.deepen(ring.depth());
     job.stage = Stage::preloading;
     job.ledger = BandLedger(ring.bands(), ring.depth(), ring.slots());
     for (auto& [name, worker] : job.workers) {
         // However many producers stall, their shares together leave slots for a full depth of bands.
         const std::uint32_t share = io::divide_up(ring.depth(), job.workers.size());
-        worker.depth = std::min(share, dataplane::kBandsPerThread * producers_.at(name).facts.threads());
+        worker.depth = std::min(share, dataplane::kBandsPerThread * worker.lanes);
         wire::Preload& preload = *command(name, job).mutable_preload();
         *preload.mutable_job() = job.spec;
         preload.set_ring_address(ring.ring_address());
+        preload.set_scheduler(identity_);
         preload.set_depth(worker.depth);
     }
 }
@@ -162,22 +168,32 @@ void Scheduler::advance(Job& job) {
         return fail(job,
                     fmt::format("{} for {} seconds",
                                 job.workers.empty() ? "too few producers joined" : "no producer answered",
-                                kPatience.count() / 1000));
+                                kPatience.count()));
     }
     // A press must not start on the first producer and then miss the others.
-    if (job.stage == Stage::preloading && staffed && all_loaded) job.stage = Stage::running;
+    if (job.stage == Stage::preloading && staffed && all_loaded) {
+        job.stage = Stage::running;
+        job.started = last_step_;
+    }
     if (job.stage == Stage::running) assign_bands(job);
 }
 
 void Scheduler::reserve(Job& job) {
     if (!consumers_.contains(job.spec.consumer()) || producers_.size() < job.spec.producers()) return;
-    job.stage = Stage::reserving;
-    wire::Reserve& reserve = *command(job.spec.consumer(), job).mutable_reserve();
+    const std::string& protocol = consumers_.at(job.spec.consumer()).protocol();
     for (const auto& [name, producer] : producers_) {
         if (job.workers.size() == job.spec.producers()) break;
-        job.workers[name] = {};
-        reserve.set_threads(reserve.threads() + producer.facts.threads());
+        const wire::Register& facts = producer.facts;
+        if (facts.protocol() != protocol) {
+            return fail(job, fmt::format("{} sends by {}, and the job's transport is {}", name,
+                                         facts.protocol(), protocol));
+        }
+        job.workers[name] = {std::max(facts.threads(), facts.interfaces() * job.spec.connections()),
+                             facts.dropped_packets()};
     }
+    job.stage = Stage::reserving;
+    wire::Reserve& reserve = *command(job.spec.consumer(), job).mutable_reserve();
+    for (const auto& [name, worker] : job.workers) reserve.set_threads(reserve.threads() + worker.lanes);
     if (job.spec.band_bytes() == 0) {
         job.spec.set_band_bytes(dataplane::choose_band_bytes(layout_of(job.spec).total_bytes(),
                                                              reserve.threads(),
@@ -219,8 +235,13 @@ void Scheduler::finish(Job& job, const wire::Finished& account) {
     if (job.stage != Stage::waiting_for_nodes) command(job.spec.consumer(), job).mutable_cleanup();
     wire::Finished& finished = *command(job.client, job).mutable_finished();
     finished = account;
-    if (account.error().empty()) finished.MergeFrom(job.outcome);
-    finished.set_corrupt_bands(job.outcome.corrupt_bands());
+    if (!account.error().empty()) job.outcome.clear_warnings();
+    finished.MergeFrom(job.outcome);
+    for (const auto& [name, worker] : job.workers) {
+        const std::uint64_t dropped = producers_.at(name).facts.dropped_packets();
+        finished.set_dropped_packets(finished.dropped_packets() + dropped -
+                                     std::min(dropped, worker.dropped_before));
+    }
     finished.set_retried_bands(job.ledger.retries());
     job.stage = Stage::finished;
 }
@@ -231,12 +252,17 @@ wire::Message& Scheduler::command(const std::string& to, const Job& job) {
     return out_->back().message;
 }
 
-// SplitMix64 visits every 64-bit number once, so tickets do not repeat. Zero means no ticket.
+// Zero means no ticket.
 Ticket Scheduler::new_ticket() {
-    std::uint64_t mixed = seed_ += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-    return mixed == 0 ? new_ticket() : mixed ^ mixed >> 31;
+    const Ticket ticket = mix(seed_ += 0x9e3779b97f4a7c15);
+    return ticket == 0 ? new_ticket() : ticket;
+}
+
+// SplitMix64. It gives each 64-bit number once, so tickets do not repeat.
+std::uint64_t Scheduler::mix(std::uint64_t number) {
+    number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
+    number = (number ^ number >> 27) * 0x94d049bb133111eb;
+    return number ^ number >> 31;
 }
 
 }  // namespace pressfeed::control

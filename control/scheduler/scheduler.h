@@ -19,19 +19,19 @@ struct Command {
 /// and the tests drive the same code.
 class Scheduler {
 public:
-    using Time = std::chrono::milliseconds;
+    using Time = std::chrono::microseconds;
 
     /// Producers send a heartbeat, and the caller steps the scheduler, at least this often.
-    static constexpr Time kTick{50};
+    static constexpr std::chrono::milliseconds kTick{50};
     /// A producer that is silent for this long has its bands given to others as well.
-    static constexpr Time kSilence{300};
+    static constexpr std::chrono::milliseconds kSilence{300};
     /// A job fails after this long with no producer to work for it.
-    static constexpr Time kPatience{15'000};
+    static constexpr std::chrono::seconds kPatience{15};
     /// A job fails when a producer's whole depth of bands fails to arrive this many times in a row.
     static constexpr std::uint32_t kMaxBadRounds = 8;
 
     /// Tickets come from `seed`.
-    explicit Scheduler(std::uint64_t seed) : seed_(seed) {}
+    explicit Scheduler(std::uint64_t seed) : identity_(mix(seed)), seed_(seed) {}
 
     /// Takes a message from a node or client, and appends what to send. An empty message only tells the time.
     void step(Time now, const std::string& from, const wire::Message& event, std::vector<Command>& out);
@@ -47,6 +47,8 @@ private:
 
     /// A producer that works for a job.
     struct Worker {
+        std::uint32_t lanes = 0;  // Its threads, or its connections where those are more.
+        std::uint64_t dropped_before = 0;
         std::uint32_t depth = 0;
         std::uint32_t bad_deliveries = 0;  // In a row.
         bool loaded = false;
@@ -57,6 +59,7 @@ private:
         std::string client;
         wire::Job spec;
         Stage stage = Stage::waiting_for_nodes;
+        Time started{};  // On the caller's clock.
         Time staffed{};  // When it last had a producer that answers.
         std::map<std::string, Worker> workers;
         BandLedger ledger;
@@ -66,7 +69,7 @@ private:
 
     void keep_time(Time now);
     void register_node(const std::string& name, const wire::Register& facts);
-    void bury(const std::string& producer);
+    void bury(const wire::Gone& news);
     void handle(Job& job, const std::string& from, const wire::Message& event);
     void preload(Job& job, const wire::Reserved& ring);
     void expel(Job& job, const wire::Computed& result);
@@ -79,14 +82,16 @@ private:
     void finish(Job& job, const wire::Finished& account);
     wire::Message& command(const std::string& to, const Job& job);
     Ticket new_ticket();
+    static std::uint64_t mix(std::uint64_t number);
 
+    std::uint64_t identity_;
     std::uint64_t seed_;
     Time last_step_{};
     Time now_{};  // Counts only time that the scheduler was awake for.
     Time last_tick_{};
     std::map<std::string, Producer> producers_;
     std::set<std::string> buried_;
-    std::set<std::string> consumers_;
+    std::map<std::string, wire::Register> consumers_;
     std::map<std::uint64_t, Job> jobs_;
     std::vector<Command>* out_ = nullptr;  // During a step.
 };

@@ -8,17 +8,15 @@
 namespace pressfeed::dataplane {
 namespace {
 
-void throw_if_failed(const Ring& ring) {
-    if (ring.failed()) throw std::runtime_error(ring.failure());
-}
-
 // Lateness is judged by when the band was published, not by when this thread came to look.
 Ring::Published wait_for_band(Ring& ring, BandNumber band, Clock::time_point due) {
     const std::optional<Ring::Published> published = ring.wait_for(band, due);
-    throw_if_failed(ring);
-    if (published && published->at <= due) return *published;
-    const BandPlace place = ring.layout().place(band);
-    throw Underrun(place.page, place.first_row);
+    if (!published || published->at > due) {
+        const BandPlace place = ring.layout().place(band);
+        ring.fail_for_underrun(place.page, place.first_row);
+    }
+    ring.throw_if_failed();
+    return *published;
 }
 
 // Each sink takes a short run while it is still in the cache from the one before.
@@ -28,20 +26,24 @@ void write_rows(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, s
     for (std::uint32_t done = 0; done < rows.count;) {
         std::uint32_t count = rows.count - done;
         if (sinks.size() > 1) count = std::clamp<std::size_t>(kRunBytes / row_bytes, 1, count);
-        if (pacer) count = pacer->take(count, row_bytes);
+        if (pacer) count = std::min(count, pacer->run_rows(row_bytes));
         for (Sink* sink : sinks) sink->write(rows.part(done, count));
         done += count;
-        if (pacer) ring.sleep_until(pacer->next_due());
-        throw_if_failed(ring);
+        if (pacer) {
+            pacer->take(count * row_bytes);
+            ring.sleep_until(pacer->next_due());
+        }
+        ring.throw_if_failed();
     }
 }
 
 }  // namespace
 
-void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
+void drain(Ring& ring, const std::vector<Sink*>& sinks, DrainOptions options,
            const std::function<void(BandNumber)>& released, DrainTimes& times) {
     constexpr Clock::time_point kNever = Clock::time_point::max();
     const Layout& layout = ring.layout();
+    const double rate = options.driver ? 0 : options.rate;
     times.first_band = wait_for_band(ring, 0, kNever).at;
     for (BandNumber band = 1; rate > 0 && band < ring.size().depth; ++band) wait_for_band(ring, band, kNever);
     times.started = Clock::now();
@@ -55,7 +57,9 @@ void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
             for (Sink* sink : sinks) sink->begin_page(rows.page);
         }
         write_rows(ring, rows, sinks, pacer);
-        ring.release(band);
+        ring.seal(slot, 0);  // Orders our reads before the slot's next writer.
+        if (!options.driver) ring.release(band);
+        if (!ring.wait_released(band + 1)) ring.throw_if_failed();
         released(band);
         times.ended = Clock::now();
         if (rows.first + rows.count == layout.pages()[rows.page].height) {
@@ -63,7 +67,7 @@ void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
         }
     }
     for (Sink* sink : sinks) sink->finish();
-    throw_if_failed(ring);
+    ring.throw_if_failed();
     for (Sink* sink : sinks) sink->commit();
 }
 

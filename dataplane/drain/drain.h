@@ -7,6 +7,14 @@
 
 namespace pressfeed::dataplane {
 
+struct DrainOptions {
+    /// Bytes a second. The drain then behaves as a press: it waits until the ring is full, and takes rows
+    /// on a clock.
+    double rate = 0;
+    /// A driver reads the ring and sets the pace. The drain only looks on, for the sinks.
+    bool driver = false;
+};
+
 /// What is known of a drain, also of one that failed.
 struct DrainTimes {
     Clock::time_point first_band;  // When it was published.
@@ -14,12 +22,9 @@ struct DrainTimes {
     Clock::time_point ended;       // When the last row had been taken.
 };
 
-/// Reads a job from its ring into sinks, in order, and commits them.
-///
-/// With a `rate`, in bytes a second, it behaves as a press: it waits until the ring is full and then
-/// takes rows on a clock. `released` is told of each band that leaves the ring.
-/// Throws Underrun, the ring's failure, or a sink's.
-void drain(Ring& ring, const std::vector<Sink*>& sinks, double rate,
+/// Reads a job from its ring into sinks, in order, and commits them. `released` is told of each band that
+/// leaves the ring. Throws the ring's failure, which may be an underrun, or a sink's.
+void drain(Ring& ring, const std::vector<Sink*>& sinks, DrainOptions options,
            const std::function<void(BandNumber)>& released, DrainTimes& times);
 
 }  // namespace pressfeed::dataplane

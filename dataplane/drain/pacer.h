@@ -1,17 +1,8 @@
 #pragma once
-#include <stdexcept>
-
 #include "dataplane/band/layout.h"
 #include "dataplane/ring/waiting.h"
 
 namespace pressfeed::dataplane {
-
-/// A row was due and its band had not arrived.
-class Underrun : public std::runtime_error {
-public:
-    /// `page` and `row` count from zero.
-    Underrun(std::uint32_t page, std::uint32_t row);
-};
 
 /// A press's clock: from the start, rows fall due at a constant number of bytes a second.
 class Pacer {
@@ -20,9 +11,10 @@ public:
 
     /// When the first row that has not been taken is due.
     [[nodiscard]] Clock::time_point next_due() const;
-    /// Takes the rows to print next, from `available` ones of `row_bytes` each. They come in runs of about
-    /// a millisecond, since a thread cannot sleep for the few microseconds that one row lasts.
-    std::uint32_t take(std::uint32_t available, std::size_t row_bytes);
+    /// How many rows to take at a time: about a millisecond's, since a thread cannot sleep for the few
+    /// microseconds that one row lasts.
+    [[nodiscard]] std::uint32_t run_rows(std::size_t row_bytes) const;
+    void take(std::uint64_t bytes) { taken_bytes_ += bytes; }
 
 private:
     double rate_;

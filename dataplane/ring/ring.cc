@@ -36,9 +36,10 @@ struct Ring::Offsets {
     std::size_t end;
 };
 
-std::shared_ptr<Ring> Ring::create(const Layout& layout, RingSize size, WaitMode wait) {
+std::shared_ptr<Ring> Ring::create(const Layout& layout, RingSize size, WaitMode wait, int numa_node) {
     const Offsets offsets(layout.pages().size(), size.max_depth, size.slots, layout.largest_band());
     io::Memory memory = io::Memory::shared(offsets.end);
+    memory.prefer_node(numa_node);
     auto* shared = new (memory.data()) Shared{};
     shared->format = kFormat;
     shared->band_bytes = layout.band_bytes();
@@ -94,7 +95,9 @@ Ring::Ring(io::Memory memory)
     slot_stride_ = offsets.slot_stride;
 }
 
-RingSize Ring::size() const { return {shared_->depth, limits_.max_depth, limits_.slots}; }
+RingSize Ring::size() const {
+    return {std::min(shared_->depth.load(), limits_.max_depth), limits_.max_depth, limits_.slots};
+}
 
 Bytes Ring::slot(Slot index) const {
     if (index >= limits_.slots) io::fail("the ring has no slot {}", index);
@@ -102,6 +105,11 @@ Bytes Ring::slot(Slot index) const {
 }
 
 void Ring::touch(std::uint32_t slots) const { memory_.touch(slots_offset_ + slots * slot_stride_); }
+
+void Ring::grow(std::uint32_t depth) {
+    touch(depth);
+    shared_->depth = depth;
+}
 
 Bytes Ring::open_slot(Slot index) const {
     const Bytes bytes = slot(index);
@@ -122,18 +130,29 @@ std::uint32_t Ring::fill() const {
     return count;
 }
 
-void Ring::fail(const std::string& reason) {
-    State running = State::running;
-    if (!shared_->state.compare_exchange_strong(running, State::failing)) return;
-    reason.copy(shared_->reason.data(), shared_->reason.size() - 1);
-    shared_->state = State::failed;
+void Ring::fail_for_underrun(std::uint32_t page, std::uint32_t row) {
+    end(State::underran,
+        fmt::format("underrun on page {} at row {}: it was due and had not arrived", page + 1, row));
+}
+
+void Ring::end(State state, const std::string& reason) {
+    // A process that dies between these steps leaves `failing`, so the next caller finishes for it.
+    State seen = State::running;
+    if (shared_->state.compare_exchange_strong(seen, State::failing)) {
+        reason.copy(shared_->reason.data(), shared_->reason.size() - 1);
+    } else {
+        const Clock::time_point limit = Clock::now() + std::chrono::milliseconds(100);
+        if (shared_->ended.wait(WaitMode::futex, limit, [this] { return failed(); })) return;
+    }
+    shared_->state = state;
     for (Signal* signal : {&shared_->published, &shared_->freed, &shared_->ended})
         signal->notify(WaitMode::futex);
 }
 
-std::string Ring::failure() const {
-    if (!failed()) return {};
-    return {shared_->reason.data(), strnlen(shared_->reason.data(), shared_->reason.size())};
+void Ring::throw_if_failed() const {
+    if (!failed()) return;
+    const std::string reason(shared_->reason.data(), strnlen(shared_->reason.data(), shared_->reason.size()));
+    throw std::runtime_error(reason.empty() ? "the job failed" : reason);
 }
 
 void Ring::sleep_until(Clock::time_point time) {

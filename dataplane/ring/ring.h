@@ -32,19 +32,23 @@ public:
         Clock::time_point at;
     };
 
-    static std::shared_ptr<Ring> create(const Layout& layout, RingSize size, WaitMode wait);
+    static std::shared_ptr<Ring> create(const Layout& layout, RingSize size, WaitMode wait,
+                                        int numa_node = 0);
     /// The ring at another's address(). Within one process the mapping is shared.
     static std::shared_ptr<Ring> attach(const std::string& address);
     /// Takes memory that create() has laid out; throws if it is anything else.
     explicit Ring(io::Memory memory);
 
     [[nodiscard]] std::string address() const { return memory_.address(); }
+    [[nodiscard]] int descriptor() const { return memory_.descriptor(); }
     [[nodiscard]] const Layout& layout() const { return layout_; }
     [[nodiscard]] RingSize size() const;
     /// The memory of a slot. Throws if there is no such slot.
     [[nodiscard]] Bytes slot(Slot index) const;
     /// Takes the page faults of the first `slots` slots in this process.
     void touch(std::uint32_t slots) const;
+    /// Gives more slots their memory and raises the depth, while the ring is in use.
+    void grow(std::uint32_t depth);
 
     // A writer brackets its work on a slot with these two, which order it after the slot's last reader
     // and before whoever sees the seal.
@@ -84,16 +88,19 @@ public:
     [[nodiscard]] std::uint32_t fill() const;
 
     /// Ends the job for everyone who waits. The first reason stays.
-    void fail(const std::string& reason);
+    void fail(const std::string& reason) { end(State::failed, reason); }
+    /// A row was due and had not arrived. Both count from zero.
+    void fail_for_underrun(std::uint32_t page, std::uint32_t row);
     [[nodiscard]] bool failed() const {
-        return shared_->state.load(std::memory_order_acquire) == State::failed;
+        return shared_->state.load(std::memory_order_acquire) >= State::failed;
     }
-    [[nodiscard]] std::string failure() const;
+    [[nodiscard]] bool underran() const { return shared_->state == State::underran; }
+    void throw_if_failed() const;
     /// Sleeps until `time` or failure, whatever the wait mode.
     void sleep_until(Clock::time_point time);
 
 private:
-    enum class State : std::uint32_t { running, failing, failed };
+    enum class State : std::uint32_t { running, failing, failed, underran };
 
     /// The start of the memory. The pages, entries, seals and slots follow.
     struct Shared {
@@ -121,6 +128,7 @@ private:
     struct Offsets;
 
     static Shared* checked(const io::Memory& memory);
+    void end(State state, const std::string& reason);
 
     io::Memory memory_;
     Shared* shared_;

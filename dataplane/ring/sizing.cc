@@ -39,8 +39,11 @@ RingSize size_ring(const Layout& layout, const RingDemand& demand) {
         demand.rate > 0 ? bands_to_hold(layout, std::max(1.0, demand.rate * demand.reaction_seconds), most)
                         : 0;
     const auto depth = static_cast<std::uint32_t>(std::min(at_work + reserve, most));
-    // Stalled producers keep their slots. The scheduler lets each hold at most its share of the depth.
-    return {depth, depth, 2 * depth + demand.producers};
+    const auto max_depth =
+        static_cast<std::uint32_t>(demand.rate > 0 ? std::min(4 * std::uint64_t{depth}, most) : depth);
+    // Stalled producers keep their slots. The scheduler lets each hold at most its share of these.
+    const auto spare = static_cast<std::uint32_t>(std::min<std::uint64_t>(depth + demand.producers, at_work));
+    return {depth, max_depth, max_depth + spare};
 }
 
 }  // namespace pressfeed::dataplane

@@ -18,7 +18,7 @@ struct RingDemand {
 };
 
 /// An unpaced ring is just deep enough to keep every thread busy, so that it stays in the cache.
-/// A paced one also holds what the press takes in the reaction time.
+/// A paced one also holds what the press takes in the reaction time, and may grow to four times that.
 RingSize size_ring(const Layout& layout, const RingDemand& demand);
 
 }  // namespace pressfeed::dataplane

@@ -3,17 +3,19 @@
 #include <algorithm>
 
 #include "dataplane/band/checksum.h"
+#include "dataplane/band/packing.h"
 
 namespace pressfeed::dataplane {
 
 void Intake::pull(Receiver& receiver, const std::string& address, const Delivery& delivery) {
-    const Bytes destination =
-        ring_->open_slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes);
+    Bytes destination = ring_->open_slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes);
+    if (delivery.packed_bytes > 0)
+        destination = destination.first(std::min(delivery.packed_bytes, destination.size()));
     {
         const std::lock_guard lock(mutex_);
         open_.push_back(delivery);
     }
-    receiver.pull(address, {delivery.ticket, destination, shared_from_this()});
+    receiver.pull(address, {delivery.ticket, delivery.band, destination, shared_from_this()});
 }
 
 void Intake::pulled(Ticket ticket, const std::string& problem) {
@@ -35,8 +37,10 @@ void Intake::pulled(Ticket ticket, const std::string& problem) {
 
 bool Intake::intact(const Delivery& delivery) const {
     if (!delivery.checksum) return ring_->sealed_by(delivery.slot) == delivery.ticket;
-    return checksum(ring_->slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes)) ==
-           delivery.checksum;
+    const Bytes band = ring_->slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes);
+    if (delivery.packed_bytes > 0 && !unpack_band(band, std::min(delivery.packed_bytes, band.size())))
+        return false;
+    return checksum(band) == delivery.checksum;
 }
 
 }  // namespace pressfeed::dataplane

@@ -14,6 +14,7 @@ struct Delivery {
     BandNumber band = 0;
     Slot slot = 0;
     std::optional<std::uint64_t> checksum;  // Absent only if the band was rendered in this process.
+    std::size_t packed_bytes = 0;           // 0 if it is not compressed.
 };
 
 /// In the order of the control protocol's Expelled.Outcome.

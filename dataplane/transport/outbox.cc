@@ -30,12 +30,16 @@ public:
         return add_buffer(ticket);  // A finished send has not been confirmed yet.
     }
 
-    void offer(Ticket ticket, Slot /*slot*/, std::size_t bytes) override { change(ticket, ticket, bytes); }
+    void offer(Ticket ticket, Slot /*slot*/, std::size_t bytes) override {
+        change(ticket, ticket, bytes);
+        outbox_.offered_();
+    }
     void withdraw(Ticket ticket) override { change(ticket, 0, 0); }
 
 private:
     Bytes add_buffer(Ticket ticket) {
         auto memory = std::make_shared<io::Memory>(band_bytes_);
+        memory->prefer_node(outbox_.numa_node_);
         memory->touch(band_bytes_);
         const std::lock_guard lock(outbox_.mutex_);
         outbox_.buffers_.push_back({this, memory, ticket});
@@ -56,6 +60,11 @@ private:
 
 std::unique_ptr<Outlet> Outbox::open(std::size_t band_bytes, std::size_t depth) {
     return std::make_unique<JobOutlet>(*this, band_bytes, depth);
+}
+
+bool Outbox::has_offers() const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(buffers_, [](const Buffer& buffer) { return buffer.offered > 0; });
 }
 
 io::Piece Outbox::find(Ticket ticket) const {

@@ -13,10 +13,15 @@ namespace pressfeed::dataplane {
 /// gave it for as long as a kernel or a network card may read from it.
 class Outbox {
 public:
+    /// `offered` is called, from a rendering thread, after each offer.
+    Outbox(int numa_node, std::function<void()> offered)
+        : numa_node_(numa_node), offered_(std::move(offered)) {}
+
     /// The outbox outlives the outlet.
     std::unique_ptr<Outlet> open(std::size_t band_bytes, std::size_t depth);
     /// Empty if the ticket is not on offer.
     [[nodiscard]] io::Piece find(Ticket ticket) const;
+    [[nodiscard]] bool has_offers() const;
 
 private:
     class JobOutlet;
@@ -27,6 +32,8 @@ private:
         std::size_t offered = 0;
     };
 
+    int numa_node_;
+    std::function<void()> offered_;
     mutable std::mutex mutex_;
     std::vector<Buffer> buffers_;
 };

@@ -27,12 +27,20 @@ public:
                                  std::size_t /*depth*/) override {
         return std::make_unique<ShmOutlet>(ring_address);
     }
+    [[nodiscard]] const io::Placement& placement() const override { return placement_; }
+
+private:
+    io::Placement placement_ = io::place_near(std::nullopt);
 };
 
 class ShmReceiver final : public Receiver {
 public:
     void pull(const std::string& /*address*/, Pull pull) override { pull.observer->pulled(pull.ticket, {}); }
     [[nodiscard]] TransportStats stats() const override { return {.zero_copy = true}; }
+    [[nodiscard]] const io::Placement& placement() const override { return placement_; }
+
+private:
+    io::Placement placement_ = io::place_near(std::nullopt);
 };
 
 }  // namespace

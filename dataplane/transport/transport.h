@@ -4,6 +4,7 @@
 #include <string>
 
 #include "dataplane/ring/ring.h"
+#include "io/numa/placement.h"
 
 namespace pressfeed::dataplane {
 
@@ -31,6 +32,10 @@ public:
     virtual ~Sender() = default;
     /// What a receiver needs in order to pull from here.
     [[nodiscard]] virtual std::string address() const = 0;
+    /// Near the link's network card.
+    [[nodiscard]] virtual const io::Placement& placement() const = 0;
+    /// How many requests were malformed or had no ticket. Any thread may call this.
+    [[nodiscard]] virtual std::uint64_t dropped_packets() const { return 0; }
     /// `depth` is how many attempts may be open at once.
     virtual std::unique_ptr<Outlet> open(const std::string& ring_address, std::size_t band_bytes,
                                          std::size_t depth) = 0;
@@ -46,12 +51,15 @@ public:
 
 struct Pull {
     Ticket ticket = 0;
+    BandNumber band = 0;  // Lower ones go first where a transport can choose.
     Bytes destination;
     std::shared_ptr<PullObserver> observer;  // Also keeps the destination alive.
 };
 
 struct TransportStats {
-    bool zero_copy = false;  // The sender's kernel or driver confirmed that it did not copy.
+    bool zero_copy = false;             // The sender's kernel or driver confirmed that it did not copy.
+    std::uint64_t dropped_packets = 0;  // Malformed, or without a ticket.
+    std::uint64_t resent_packets = 0;
 };
 
 /// A consumer's end of a transport. Pulls that are open when it is destroyed may never be reported.
@@ -60,12 +68,24 @@ public:
     virtual ~Receiver() = default;
     /// Starts a pull from the sender at `address`, and does not wait. One thread calls this.
     virtual void pull(const std::string& address, Pull pull) = 0;
+    [[nodiscard]] virtual const io::Placement& placement() const = 0;
     /// Any thread may call this.
     [[nodiscard]] virtual TransportStats stats() const = 0;
 };
 
 struct TransportOptions {
-    std::string name = "shm";  // shm, uring or socket
+    std::string name = "shm";  // shm, uring, socket or dpdk
+    std::vector<std::string>
+        interfaces{};               // This host's addresses. A TCP receiver uses them only for placement.
+    std::uint32_t connections = 1;  // TCP: from a receiver to each interface of a sender.
+    // The rest is for DPDK. Empty and zero mean the default.
+    std::string eal{};
+    std::size_t mtu = 0;
+    std::size_t window = 0;
+    double loss = 0;  // The share of arriving packets to drop, for tests.
+
+    /// Two ends can talk if this is the same.
+    [[nodiscard]] std::string protocol() const { return name == "uring" || name == "socket" ? "tcp" : name; }
 };
 
 /// Both throw if the transport cannot start on this host.

@@ -1,8 +1,13 @@
 #include "io/memory/memory.h"
 
 #include <fcntl.h>
+#include <numa.h>
+#include <numaif.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <memory>
 
 #include "io/error.h"
 
@@ -46,16 +51,30 @@ Memory::Memory(Descriptor file, std::size_t bytes)
     : file_(std::move(file)), bytes_(map(bytes, file_.get())) {}
 
 Memory Memory::shared(std::size_t bytes) {
-    Descriptor file(memfd_create("pressfeed", MFD_CLOEXEC), "cannot make shared memory");
-    check(ftruncate(file.get(), static_cast<off_t>(whole_pages(bytes))), "cannot size shared memory");
-    return {std::move(file), whole_pages(bytes)};
+    const auto make = [bytes = whole_pages(bytes)](unsigned flags) {
+        const char* what = "cannot make shared memory";
+        Descriptor file(memfd_create("pressfeed", MFD_CLOEXEC | MFD_ALLOW_SEALING | flags), what);
+        check(ftruncate(file.get(), static_cast<off_t>(bytes)), what);
+        // Whoever shrank it would crash everyone else.
+        check(fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK), what);
+        return Memory(std::move(file), bytes);
+    };
+    try {
+        if (whole_pages(bytes) % kHugePageBytes == 0) return make(MFD_HUGETLB);
+    } catch (const std::system_error&) {
+        // Mapping reserves the pages, and is the only sure way to learn whether there are enough.
+    }
+    return make(0);
 }
 
 Memory Memory::attach(const std::string& address) {
-    const char* what = "cannot attach to shared memory";
-    Descriptor file(open(address.c_str(), O_RDWR | O_CLOEXEC), what);
-    const off_t bytes = check(lseek(file.get(), 0, SEEK_END), what);
-    return {std::move(file), static_cast<std::size_t>(bytes)};
+    return attach({open(address.c_str(), O_RDWR | O_CLOEXEC), "cannot attach to shared memory"});
+}
+
+Memory Memory::attach(Descriptor file) {
+    struct stat status {};
+    check(fstat(file.get(), &status), "cannot attach to shared memory");
+    return {std::move(file), static_cast<std::size_t>(status.st_size)};
 }
 
 Memory& Memory::operator=(Memory&& other) noexcept {
@@ -69,6 +88,14 @@ Memory::~Memory() {
 }
 
 std::string Memory::address() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
+
+void Memory::prefer_node(int node) const {
+    const std::unique_ptr<bitmask, decltype(&numa_bitmask_free)> nodes(numa_bitmask_alloc(node + 2),
+                                                                       numa_bitmask_free);
+    numa_bitmask_setbit(nodes.get(), node);
+    // Containers often forbid this. Pages then come from the node of the thread that touches them.
+    mbind(data(), bytes_.size(), MPOL_PREFERRED, nodes->maskp, nodes->size + 1, 0);
+}
 
 void Memory::touch(std::size_t bytes) const {
     bytes = std::min(whole_pages(bytes), bytes_.size());

@@ -28,9 +28,12 @@ public:
     /// Private to this process, on huge pages if it is large. Pages arrive when first used.
     explicit Memory(std::size_t bytes);
     /// Shared, and without a name in any file system, so that nothing outlives its last user.
+    /// It takes reserved huge pages if there are enough for all of it.
     static Memory shared(std::size_t bytes);
     /// Maps what another process made with shared(), given its address(). Both run as one user.
     static Memory attach(const std::string& address);
+    /// The same, given its descriptor().
+    static Memory attach(Descriptor file);
 
     Memory(Memory&& other) noexcept { *this = std::move(other); }
     Memory& operator=(Memory&& other) noexcept;
@@ -44,6 +47,10 @@ public:
     }
     [[nodiscard]] std::string address() const;
 
+    [[nodiscard]] int descriptor() const { return file_.get(); }
+
+    /// Pages that arrive from now on come from this NUMA node while it has any, whoever touches them.
+    void prefer_node(int node) const;
     /// Takes the page faults of the first `bytes` now, so that the hot path does not. Changes no byte.
     void touch(std::size_t bytes) const;
 

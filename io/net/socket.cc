@@ -37,6 +37,13 @@ Descriptor make_socket(const addrinfo& address) {
     Descriptor made(socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket");
     const int on = 1;
     setsockopt(made.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    // A link that goes dead without a reset must break the connection within seconds, busy or idle.
+    const int idle_seconds = 2;
+    const int patience_ms = 5000;
+    setsockopt(made.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    setsockopt(made.get(), IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
+    setsockopt(made.get(), IPPROTO_TCP, TCP_KEEPINTVL, &idle_seconds, sizeof idle_seconds);
+    setsockopt(made.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &patience_ms, sizeof patience_ms);
     // Reno is the one algorithm that every kernel lets every user choose; docs/performance.md compares it.
     const std::string_view reno = "reno";
     setsockopt(made.get(), IPPROTO_TCP, TCP_CONGESTION, reno.data(), reno.size());
@@ -74,8 +81,6 @@ Descriptor accept_tcp(const Descriptor& listener) {
 Descriptor tcp_socket_for(const std::string& address) { return make_socket(*resolve(address)); }
 
 void connect_tcp(const Descriptor& socket, const std::string& address) {
-    const int retries = 2;  // Seven seconds in all, where the default takes two minutes.
-    setsockopt(socket.get(), IPPROTO_TCP, TCP_SYNCNT, &retries, sizeof retries);
     const Resolved peer = resolve(address);
     check(connect(socket.get(), peer->ai_addr, peer->ai_addrlen), "cannot connect to " + address);
 }

@@ -19,8 +19,11 @@ public:
 
     /// True once the process has ended.
     [[nodiscard]] bool ended();
+    /// The start of what it has written to standard error.
+    [[nodiscard]] std::string messages() const;
 
 private:
+    Descriptor messages_;
     pid_t pid_ = -1;  // Negative once reaped.
 };
 

@@ -22,6 +22,13 @@ std::vector<int> allowed_cpus() {
     return cpus;
 }
 
+void pin_thread(const std::vector<int>& cpus) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int cpu : cpus) CPU_SET(cpu, &set);
+    sched_setaffinity(0, sizeof set, &set);  // If the allowed set has shrunk meanwhile, the thread floats.
+}
+
 void name_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
 void lower_thread_priority() {

@@ -8,6 +8,9 @@ namespace pressfeed::io {
 /// The processors that this thread may run on, in order.
 std::vector<int> allowed_cpus();
 
+/// Keeps this thread, and those that it starts from now on, to these processors.
+void pin_thread(const std::vector<int>& cpus);
+
 /// Names this thread for `top -H` and `perf`; at most 15 characters.
 void name_thread(const char* name);
 

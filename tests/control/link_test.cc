@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "control/node/scheduler_node.h"
+#include "io/random.h"
 #include "tests/support/program.h"
 
 namespace pressfeed::test {
@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 TEST(Link, OnlyHoldersOfTheKeyAreHeard) {
     const std::string key = Network::new_key();
-    const std::string endpoint = fmt::format("ipc://@pressfeed-test-{}", random_number());
+    const std::string endpoint = fmt::format("ipc://@pressfeed-test-{}", io::random_number());
     Hub hub(Network(key), endpoint);
     Link stranger(Network(Network::new_key()), endpoint, "stranger");
     stranger.send(message_for(1));

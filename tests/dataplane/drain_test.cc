@@ -19,9 +19,9 @@ TEST(Pacer, RowsFallDueAtTheRate) {
     const Clock::time_point start(1s);
     Pacer pacer(1e6, start);
     EXPECT_EQ(pacer.next_due(), start);
-    EXPECT_EQ(pacer.take(50, 100), 10);
-    EXPECT_EQ(pacer.take(4, 100), 4);
-    EXPECT_EQ(pacer.take(4, 498'600), 1);
+    EXPECT_EQ(pacer.run_rows(100), 10);
+    EXPECT_EQ(pacer.run_rows(5000), 1);
+    pacer.take(500'000);
     EXPECT_EQ(pacer.next_due(), start + 500ms);
 }
 
@@ -36,7 +36,7 @@ protected:
         const auto refill = [&](BandNumber band) {
             if (band == 0 && last_at) ring->publish(2, {0, *last_at});
         };
-        return error_of([&] { drain(*ring, {sink.get()}, rate, refill, times); });
+        return error_of([&] { drain(*ring, {sink.get()}, {rate}, refill, times); });
     }
 
     Folder folder;

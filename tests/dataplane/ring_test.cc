@@ -66,7 +66,7 @@ TEST(Ring, AGapIsWaitedForAndFailureEndsTheWait) {
     EXPECT_EQ(ring->fill(), 2);
     const std::jthread other([&] { ring->fail("first"), ring->fail("second"); });
     EXPECT_FALSE(ring->wait_for(2));
-    EXPECT_EQ(ring->failure(), "first");
+    EXPECT_EQ(error_of([&] { ring->throw_if_failed(); }), "first");
 }
 
 TEST(Ring, RefusesMemoryThatIsNotARing) {

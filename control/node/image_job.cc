@@ -1,10 +1,9 @@
-#include "control/node/loaded_job.h"
-
 #include <future>
 #include <map>
 #include <mutex>
 #include <optional>
 
+#include "control/node/loaded_job.h"
 #include "control/protocol/job.h"
 #include "io/error.h"
 #include "rip/renderer.h"
@@ -107,7 +106,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<LoadedJob> load_job(const wire::Job& job, std::size_t threads) {
+std::unique_ptr<LoadedJob> load_image_job(const wire::Job& job, std::size_t threads) {
     return std::make_unique<ImageJob>(job, threads);
 }
 

@@ -43,6 +43,11 @@ inline MakeStream stream_maker(const TransportOptions& options) {
     return make;
 }
 
+inline io::Placement place_near_interface(const TransportOptions& options) {
+    return io::place_near(options.interfaces.empty() ? std::nullopt
+                                                     : io::node_of_interface(options.interfaces[0]));
+}
+
 std::unique_ptr<Sender> make_tcp_sender(const TransportOptions& options);
 std::unique_ptr<Receiver> make_tcp_receiver(const TransportOptions& options);
 

@@ -1,11 +1,13 @@
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <map>
+#include <sstream>
 #include <thread>
 
-#include "dataplane/transport/tcp.h"
+#include "dataplane/transport/tcp/tcp.h"
 #include "io/error.h"
 #include "io/net/socket.h"
 #include "io/thread/threads.h"
@@ -36,6 +38,13 @@ public:
         return true;
     }
 
+    /// How good a choice this is for the next pull; lower is better. One that has just broken comes last,
+    /// so that a dead link does not take every retry.
+    [[nodiscard]] std::size_t load() const {
+        const std::lock_guard lock(mutex_);
+        return broken_ && Clock::now() < *broken_ + std::chrono::seconds(10) ? SIZE_MAX : open_.size();
+    }
+
 private:
     // The scheduler keeps few pulls open, so their frames always fit the socket's buffer.
     void send_frame(const Pull& pull) {
@@ -63,8 +72,8 @@ private:
             }
         } catch (const std::exception& error) {
             if (!lock) lock.lock();
-            broken_ = true;
-            const std::deque<Pull> lost = std::move(open_);
+            broken_ = Clock::now();
+            const std::deque<Pull> lost = std::exchange(open_, {});
             lock.unlock();
             io::hang_up(socket_);
             for (const Pull& pull : lost) pull.observer->pulled(pull.ticket, error.what());
@@ -83,30 +92,56 @@ private:
     io::Descriptor socket_;
     std::atomic<bool>& zero_copy_;
 
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::condition_variable_any asked_;
     std::deque<Pull> open_;
     bool connected_ = false;
-    bool broken_ = false;
+    std::optional<Clock::time_point> broken_;
     std::jthread thread_;
 };
 
 class TcpReceiver final : public Receiver {
 public:
-    explicit TcpReceiver(const TransportOptions& options) : make_stream_(stream_maker(options)) {}
+    explicit TcpReceiver(const TransportOptions& options)
+        : make_stream_(stream_maker(options)),
+          connections_(options.connections),
+          placement_(place_near_interface(options)) {}
 
     void pull(const std::string& address, Pull pull) override {
-        std::unique_ptr<Connection>& connection = connections_[address];
-        if (connection && connection->ask(pull)) return;
-        connection = std::make_unique<Connection>(address, std::move(pull), make_stream_, zero_copy_);
+        Lane& lane = *std::ranges::min_element(lanes_to(address), {}, [](const Lane& candidate) {
+            return candidate.connection ? candidate.connection->load() : 0;
+        });
+        if (lane.connection && lane.connection->ask(pull)) return;
+        lane.connection =
+            std::make_unique<Connection>(lane.address, std::move(pull), make_stream_, zero_copy_);
     }
 
+    [[nodiscard]] const io::Placement& placement() const override { return placement_; }
     [[nodiscard]] TransportStats stats() const override { return {.zero_copy = zero_copy_}; }
 
 private:
+    /// A connection is made when it is first needed, and again after it has broken.
+    struct Lane {
+        std::string address;
+        std::unique_ptr<Connection> connection;
+    };
+
+    // A sender's address lists its interfaces.
+    std::vector<Lane>& lanes_to(const std::string& sender) {
+        const auto [entry, is_new] = senders_.try_emplace(sender);
+        for (std::uint32_t i = 0; is_new && i < connections_; ++i) {
+            std::istringstream interfaces(sender);
+            for (std::string address; interfaces >> address;) entry->second.push_back({address, nullptr});
+        }
+        if (entry->second.empty()) io::fail("the producer has no network address");
+        return entry->second;
+    }
+
     MakeStream make_stream_;
+    std::uint32_t connections_;
+    io::Placement placement_;
     std::atomic<bool> zero_copy_{false};
-    std::map<std::string, std::unique_ptr<Connection>> connections_;
+    std::map<std::string, std::vector<Lane>> senders_;
 };
 
 }  // namespace

@@ -1,0 +1,26 @@
+#include "dataplane/ring/growth.h"
+
+#include "io/thread/threads.h"
+
+namespace pressfeed::dataplane {
+
+void RingGrowth::watch() {
+    const RingSize size = ring_.size();
+    const bool tail = ring_.released() + size.depth >= ring_.layout().band_count();
+    const bool busy =
+        growing_.valid() && growing_.wait_for(Clock::duration::zero()) == std::future_status::timeout;
+    if (tail || busy || size.depth == size.max_depth) return;
+
+    const std::uint32_t fill = ring_.fill();
+    if (4 * fill >= 3 * size.depth) was_nearly_full_ = true;
+    if (2 * fill >= size.depth || !std::exchange(was_nearly_full_, false)) return;
+    // If the memory is not to be had, the failure stays in the future and the job goes on as it was.
+    growing_ = std::async(std::launch::async,
+                          [this, depth = std::min(size.depth + (size.depth + 1) / 2, size.max_depth)] {
+                              io::lower_thread_priority();
+                              ring_.grow(depth);
+                              grown_();
+                          });
+}
+
+}  // namespace pressfeed::dataplane
