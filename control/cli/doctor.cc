@@ -54,10 +54,12 @@ Finding lockable_memory() {
     rlimit limit{};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     if (limit.rlim_cur == RLIM_INFINITY || geteuid() == 0) return {"lockable memory", "no limit"};
-    return {"lockable memory", format_bytes(static_cast<double>(limit.rlim_cur)),
-            limit.rlim_cur >= 128 << 20 ? ""
-                                        : "bands beyond it are sent with a copy: raise memlock to 128 MiB in "
-                                          "/etc/security/limits.conf, or LimitMEMLOCK in a systemd unit"};
+    return {
+        "lockable memory", format_bytes(static_cast<double>(limit.rlim_cur)),
+        limit.rlim_cur >= 128 << 20
+            ? ""
+            : "bands beyond it are sent by splice, not from registered buffers: raise memlock to 128 MiB in "
+              "/etc/security/limits.conf, or LimitMEMLOCK in a systemd unit"};
 }
 
 Finding huge_pages() {

@@ -17,6 +17,19 @@ std::string endpoint_for(const ClusterOptions& options) {
     return fmt::format("ipc://@pressfeed-{:016x}", io::random_number());
 }
 
+/// Returns the processors for child producers. If they have few threads, each side gets half of the home
+/// node to itself, and this thread is pinned to ours: waking a thread on another processor costs several
+/// times as much as on its own, and a band's messages wake many.
+std::vector<int> share_processors(const ClusterOptions& options) {
+    const std::vector<int> near = io::place_near(std::nullopt).near();
+    const auto half = std::ssize(near) / 2;
+    if (!options.processes || !options.listen.empty() || options.threads == 0 ||
+        std::int64_t{options.threads} * options.producers > half)
+        return io::allowed_cpus();
+    io::pin_thread({near.begin(), near.end() - half});
+    return {near.end() - half, near.end()};
+}
+
 std::string key_for(const ClusterOptions& options) {
     if (!options.listen.empty()) return load_cluster_key(options.key_file);
     return options.processes ? Network::new_key() : "";
@@ -51,6 +64,7 @@ std::vector<std::string> arguments_for(const ProducerOptions& producer) {
 // Children start before the consumer, so that both ends of a DPDK link load it at the same time.
 EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
     : options_(options),
+      producer_cpus_(share_processors(options)),
       endpoint_(endpoint_for(options)),
       key_(key_for(options)),
       network_(key_),
@@ -63,7 +77,8 @@ EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
                                        options.processes ? endpoint_ : kInProcess, threads, i * threads,
                                        options.transport};
         if (options.processes) {
-            children_.try_emplace(producer.name, arguments_for(producer), key_file_text(key_));
+            children_.try_emplace(producer.name, arguments_for(producer), key_file_text(key_),
+                                  producer_cpus_);
         } else {
             producers_.emplace_back(network_, producer);
         }
@@ -76,7 +91,7 @@ wire::Finished EmbeddedCluster::run(wire::Job job, const io::Interrupts& interru
     const std::uint64_t id = io::random_number();
     job.set_consumer(kConsumerName);
     job.set_producers(options_.producers);
-    job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 0);
+    job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 1);
     wire::Message submit = message_for(id);
     *submit.mutable_submit()->mutable_job() = std::move(job);
     client_.send(std::move(submit));

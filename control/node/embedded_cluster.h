@@ -34,6 +34,7 @@ private:
     void report_ended_children();
 
     ClusterOptions options_;
+    std::vector<int> producer_cpus_;
     std::string endpoint_;
     std::string key_;
     Network network_;

@@ -5,7 +5,7 @@
 namespace pressfeed::control {
 namespace {
 
-/// Writes every byte, as cheaply as that can be done. No two neighbouring blocks are alike, so a block in
+/// Writes every byte, as cheaply as that can be done. Each row starts with its number, so a row in
 /// the wrong place or a slot left as it was fails the checksum.
 class PatternJob final : public LoadedJob {
 public:
@@ -13,10 +13,11 @@ public:
     void abandon() override {}
 
     void make(std::size_t /*thread*/, const dataplane::BandPlace& band, std::uint8_t* out) override {
-        std::uint64_t block = band.first_row;
-        for (std::size_t at = 0; at < band.bytes; at += kPatternRowBytes, ++block) {
-            std::memset(out + at, static_cast<int>(block % 251), kPatternRowBytes);
-            std::memcpy(out + at, &block, sizeof block);
+        // One long memset takes cache lines over without fetching them from the last reader's processor.
+        std::memset(out, static_cast<int>(band.first_row % 251), band.bytes);
+        for (std::uint64_t row = 0; row < band.rows; ++row) {
+            const std::uint64_t stamp = band.first_row + row;
+            std::memcpy(out + row * kPatternRowBytes, &stamp, sizeof stamp);
         }
     }
 };

@@ -188,8 +188,10 @@ void Scheduler::reserve(Job& job) {
             return fail(job, fmt::format("{} sends by {}, and the job's transport is {}", name,
                                          facts.protocol(), protocol));
         }
-        job.workers[name] = {std::max(facts.threads(), facts.interfaces() * job.spec.connections()),
-                             facts.dropped_packets()};
+        // A link is as much a stage of the work as a thread is, and needs bands of its own to stay busy.
+        const std::uint32_t links =
+            facts.data_address().empty() ? 0 : facts.interfaces() * job.spec.connections() + 1;
+        job.workers[name] = {std::max(facts.threads(), links), facts.dropped_packets()};
     }
     job.stage = Stage::reserving;
     wire::Reserve& reserve = *command(job.spec.consumer(), job).mutable_reserve();

@@ -32,13 +32,14 @@ public:
 
     void offer(Ticket ticket, Slot /*slot*/, std::size_t bytes) override {
         change(ticket, ticket, bytes);
-        outbox_.offered_();
+        if (outbox_.hooks_.offered) outbox_.hooks_.offered();
     }
     void withdraw(Ticket ticket) override { change(ticket, 0, 0); }
 
 private:
     Bytes add_buffer(Ticket ticket) {
-        auto memory = std::make_shared<io::Memory>(band_bytes_);
+        auto memory = outbox_.hooks_.allocate ? outbox_.hooks_.allocate(band_bytes_) : nullptr;
+        if (!memory) memory = std::make_shared<io::Memory>(band_bytes_);
         memory->prefer_node(outbox_.numa_node_);
         memory->touch(band_bytes_);
         const std::lock_guard lock(outbox_.mutex_);

@@ -13,9 +13,13 @@ namespace pressfeed::dataplane {
 /// gave it for as long as a kernel or a network card may read from it.
 class Outbox {
 public:
-    /// `offered` is called, from a rendering thread, after each offer.
-    Outbox(int numa_node, std::function<void()> offered)
-        : numa_node_(numa_node), offered_(std::move(offered)) {}
+    /// Both are called from rendering threads, and either may be empty.
+    struct Hooks {
+        std::function<std::shared_ptr<io::Memory>(std::size_t bytes)> allocate{};  // May return null.
+        std::function<void()> offered{};
+    };
+
+    Outbox(int numa_node, Hooks hooks) : numa_node_(numa_node), hooks_(std::move(hooks)) {}
 
     /// The outbox outlives the outlet.
     std::unique_ptr<Outlet> open(std::size_t band_bytes, std::size_t depth);
@@ -33,7 +37,7 @@ private:
     };
 
     int numa_node_;
-    std::function<void()> offered_;
+    Hooks hooks_;
     mutable std::mutex mutex_;
     std::vector<Buffer> buffers_;
 };

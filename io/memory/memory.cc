@@ -77,14 +77,22 @@ Memory Memory::attach(Descriptor file) {
     return {std::move(file), static_cast<std::size_t>(status.st_size)};
 }
 
+Memory Memory::borrowed(Bytes bytes) {
+    Memory memory;
+    memory.bytes_ = bytes;
+    memory.borrowed_ = true;
+    return memory;
+}
+
 Memory& Memory::operator=(Memory&& other) noexcept {
     std::swap(file_, other.file_);
     std::swap(bytes_, other.bytes_);
+    std::swap(borrowed_, other.borrowed_);
     return *this;
 }
 
 Memory::~Memory() {
-    if (!bytes_.empty()) munmap(data(), bytes_.size());
+    if (!bytes_.empty() && !borrowed_) munmap(data(), bytes_.size());
 }
 
 std::string Memory::address() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
@@ -101,7 +109,7 @@ void Memory::touch(std::size_t bytes) const {
     bytes = std::min(whole_pages(bytes), bytes_.size());
     // Most systems give shared memory no huge pages by themselves, but will turn a range that has one
     // small page into a huge one on request. That is several times faster than faulting in the rest.
-    if (file_ && bytes % kHugePageBytes == 0) {
+    if ((file_ || borrowed_) && bytes % kHugePageBytes == 0) {
         for (std::size_t at = 0; at < bytes; at += kHugePageBytes)
             madvise(data() + at, 1, MADV_POPULATE_WRITE);
         madvise(data(), bytes, kCollapse);

@@ -35,6 +35,9 @@ public:
     /// The same, given its descriptor().
     static Memory attach(Descriptor file);
 
+    /// Memory that someone else frees.
+    static Memory borrowed(Bytes bytes);
+
     Memory(Memory&& other) noexcept { *this = std::move(other); }
     Memory& operator=(Memory&& other) noexcept;
     ~Memory();
@@ -59,6 +62,7 @@ private:
 
     Descriptor file_;
     Bytes bytes_;
+    bool borrowed_ = false;
 };
 
 }  // namespace pressfeed::io

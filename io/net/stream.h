@@ -6,8 +6,8 @@
 
 namespace pressfeed::io {
 
-/// Bytes to send. If they lie in `owner`, the kernel may go on reading them after send() has returned,
-/// and the stream shares ownership until it has finished.
+/// Bytes to send. If they lie in `owner`, the kernel may go on reading them after send() has returned, so
+/// they must not change until the peer has them. A stream that can tell shares ownership until then.
 struct Piece {
     ConstBytes bytes;
     std::shared_ptr<const Memory> owner;

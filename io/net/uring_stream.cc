@@ -26,6 +26,14 @@ public:
 
     // The sends are linked, which keeps them in order; one that falls short cancels those after it.
     void send(std::span<const Piece> pieces) override {
+        const auto registered = [this](const Piece& piece) {
+            return !piece.owner || index_of(piece.owner) < kMaxRegistered;
+        };
+        // io_uring would hand a splice to another thread, so that way is the plain stream's.
+        if (!try_zero_copy_ || !std::ranges::all_of(pieces, registered)) {
+            confirmed_zero_copy_ = false;
+            return plain_->send(pieces);
+        }
         std::size_t sent = 0;  // Of the first piece.
         while (!pieces.empty()) {
             const std::size_t count = std::min<std::size_t>(pieces.size(), kMaxBatch);
@@ -89,7 +97,7 @@ private:
     }
 
     /// Registers a buffer on first use. Returns kMaxRegistered if there is no room, which for an ordinary
-    /// user comes at RLIMIT_MEMLOCK; such a buffer is sent with a copy.
+    /// user comes at RLIMIT_MEMLOCK.
     unsigned index_of(const std::shared_ptr<const Memory>& memory) {
         unsigned unused = kMaxRegistered;
         for (unsigned i = 0; i < kMaxRegistered; ++i) {
@@ -142,13 +150,14 @@ private:
         while (count > 0) ring_.complete(take);
     }
 
-    // A deferred copy, as on loopback or a card without scatter-gather, is slower than a plain send.
+    // A deferred copy, as on loopback or a card without scatter-gather, is the slowest way of all.
     void note_usage(bool copied) {
         if (copied) try_zero_copy_ = false;
         confirmed_zero_copy_ = try_zero_copy_;
     }
 
     int socket_;
+    std::unique_ptr<Stream> plain_ = make_socket_stream(socket_);
     Uring ring_{kMaxBatch};
     std::array<int, kMaxBatch> results_{};
     std::array<Registered, kMaxRegistered> registered_;

@@ -8,10 +8,12 @@
 #include <csignal>
 
 #include "io/error.h"
+#include "io/thread/threads.h"
 
 namespace pressfeed::io {
 
-Child::Child(const std::vector<std::string>& arguments, const std::string& input) {
+Child::Child(const std::vector<std::string>& arguments, const std::string& input,
+             const std::vector<int>& cpus) {
     const char* what = "cannot start a child process";
     const Descriptor input_file(memfd_create("input", MFD_CLOEXEC), what);
     check(pwrite(input_file.get(), input.data(), input.size(), 0), what);
@@ -23,6 +25,7 @@ Child::Child(const std::vector<std::string>& arguments, const std::string& input
     const pid_t parent = getpid();
     pid_ = check(fork(), what);
     if (pid_ > 0) return;
+    pin_thread(cpus);
     // The child keeps this thread's blocked signals, so Ctrl-C reaches the parent alone.
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
         dup2(input_file.get(), STDIN_FILENO) >= 0 && dup2(messages_.get(), STDERR_FILENO) >= 0) {

@@ -12,7 +12,7 @@ namespace pressfeed::io {
 class Child {
 public:
     /// `input` becomes its standard input: unlike an argument, other users cannot see it.
-    Child(const std::vector<std::string>& arguments, const std::string& input);
+    Child(const std::vector<std::string>& arguments, const std::string& input, const std::vector<int>& cpus);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
     ~Child();

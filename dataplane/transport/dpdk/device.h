@@ -26,6 +26,11 @@ public:
     static constexpr std::size_t kBurst = 32;
 
     virtual ~Port() = default;
+    /// A memif client can start only once its server is there, so try until this is true.
+    virtual bool start() = 0;
+    /// Memory that this port can send from without a copy, or null if there is none. For any thread.
+    [[nodiscard]] virtual std::shared_ptr<io::Memory> allocate(std::size_t bytes) const = 0;
+
     /// At most kBurst frames, valid until the next call.
     virtual std::span<const io::ConstBytes> receive() = 0;
     /// Takes at most kBurst frames, fills in their checksums, and returns how many it had room for.

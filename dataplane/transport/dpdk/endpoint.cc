@@ -65,24 +65,22 @@ Endpoint::Endpoint(const TransportOptions& options, Role role)
     if (!options.eal.empty()) {
         own_port_ = &device_->open({}, address_.mtu);
     } else if (role == Role::sender) {
-        own_port_ = &open_memif("role=server," + address_.memif);
+        own_port_ = &open_memif("role=client,zero-copy=yes,rsize=9," + address_.memif);
     }
     placement_ = io::place_near(own_port_ == nullptr ? std::nullopt : own_port_->numa_node);
 }
 
-// The client lends its own packet buffers to the link, which saves the receiver a copy. It sends only
-// requests, from those buffers; memif's zero-copy mode could not send from a band.
+// The sender is memif's client, because only a client can share its memory: the receiver then reads the
+// band where it was rendered.
 Port& Endpoint::port_to(const Address& sender) {
     if (sender.memif.empty() != (own_port_ != nullptr))
         io::fail("one end of the DPDK link has EAL arguments and the other has none");
-    return own_port_ != nullptr ? *own_port_
-                                : open_memif("role=client,zero-copy=yes,rsize=8," + sender.memif);
+    return own_port_ != nullptr ? *own_port_ : open_memif("role=server," + sender.memif);
 }
 
 Port& Endpoint::open_memif(const std::string& arguments) {
     Port& port = device_->open(fmt::format("net_memif{},{}", memif_ports_++, arguments), address_.mtu);
-    port.receive_capacity =
-        256 - Port::kBurst;  // 1 << rsize, less what the driver waits for before it refills.
+    port.receive_capacity = 256;  // 1 << rsize descriptors, two for each frame.
     return port;
 }
 

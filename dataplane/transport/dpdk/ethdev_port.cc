@@ -25,13 +25,13 @@ public:
         if (const int node = rte_eth_dev_socket_id(id); node >= 0 && !software_) numa_node = node;
         configure(mtu);
         make_queues(mtu, driver);
-        require(rte_eth_dev_start(id), "start");
+        const int result = rte_eth_dev_start(id);
+        started_ = result == 0;
+        if (driver != "net_memif") require(result, "start");
         rte_eth_macaddr_get(id, reinterpret_cast<rte_ether_addr*>(mac.data()));
-        // A body needs a segment of its own. A card also needs an IOMMU, to reach memory that is not DPDK's.
-        if ((offloads_ & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) != 0 &&
-            (software_ || rte_eal_iova_mode() == RTE_IOVA_VA)) {
-            lent_.emplace(software_ ? nullptr : info_.device);
-        }
+        // A body needs a segment of its own. A card also needs it to be contiguous, which takes an IOMMU.
+        lends_ = (offloads_ & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) != 0 &&
+                 (software_ || rte_eal_iova_mode() == RTE_IOVA_VA);
     }
     EthdevPort(const EthdevPort&) = delete;
     EthdevPort& operator=(const EthdevPort&) = delete;
@@ -39,6 +39,12 @@ public:
     // with its peer's.
     ~EthdevPort() override {
         if (!software_) rte_eth_dev_stop(id_);
+    }
+
+    bool start() override { return started_ = started_ || rte_eth_dev_start(id_) == 0; }
+
+    [[nodiscard]] std::shared_ptr<io::Memory> allocate(std::size_t bytes) const override {
+        return lends_ ? LentBuffers::allocate(bytes, numa_node.value_or(SOCKET_ID_ANY)) : nullptr;
     }
 
     std::span<const io::ConstBytes> receive() override {
@@ -66,8 +72,8 @@ public:
     }
 
     void reclaim() override {
-        rte_eth_tx_done_cleanup(id_, 0, 0);  // Drivers without it give buffers back as they send others.
-        if (lent_) lent_->forget_freed();
+        // Drivers without the first call give buffers back when asked to send, even nothing.
+        if (rte_eth_tx_done_cleanup(id_, 0, 0) < 0) rte_eth_tx_burst(id_, 0, received_.data(), 0);
     }
 
 private:
@@ -97,7 +103,7 @@ private:
 
     void make_queues(std::size_t mtu, std::string_view driver) {
         std::uint16_t rx = software_ ? 512 : 2048;  // af_packet's default; memif's rings are sized elsewhere.
-        std::uint16_t tx = software_ ? 0 : 1024;
+        std::uint16_t tx = software_ ? 512 : 1024;
         if (!software_) require(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &rx, &tx), "size the queues of");
         receive_capacity = rx;
 
@@ -121,7 +127,7 @@ private:
         if (reinterpret_cast<rte_ether_hdr*>(start)->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
             add_checksums(packet);
         if (frame.body.empty()) return;
-        rte_mbuf* body = lent_ ? lent_->lend(pool_, *frame.owner, frame.body) : nullptr;
+        rte_mbuf* body = lends_ ? lent_.lend(pool_, *frame.owner, frame.body) : nullptr;
         sends_without_copy = body != nullptr;
         if (body != nullptr) {
             rte_pktmbuf_chain(&packet, body);
@@ -148,7 +154,9 @@ private:
     bool software_ = false;  // The driver copies frames itself, by their virtual addresses.
     std::uint64_t offloads_ = 0;
     rte_mempool* pool_ = nullptr;
-    std::optional<LentBuffers> lent_;
+    bool started_ = false;
+    bool lends_ = false;
+    LentBuffers lent_;
     std::array<rte_mbuf*, kBurst> received_{};
     std::array<io::ConstBytes, kBurst> frames_;
     std::size_t received_count_ = 0;

@@ -1,7 +1,7 @@
 #include "dataplane/transport/dpdk/lent_buffers.h"
 
+#include <rte_malloc.h>
 #include <rte_memory.h>
-#include <unistd.h>
 
 namespace pressfeed::dataplane::dpdk {
 namespace {
@@ -10,6 +10,17 @@ namespace {
 rte_iova_t io_address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 }  // namespace
+
+std::shared_ptr<io::Memory> LentBuffers::allocate(std::size_t bytes, int numa_node) {
+    const std::size_t unit = bytes >= io::kHugePageBytes / 2 ? io::kHugePageBytes : io::kPageBytes;
+    bytes = io::round_up(bytes, unit);
+    auto* start = static_cast<std::uint8_t*>(rte_malloc_socket("band", bytes, unit, numa_node));
+    if (start == nullptr) return nullptr;
+    return {new io::Memory(io::Memory::borrowed({start, bytes})), [](io::Memory* memory) {
+                rte_free(memory->data());
+                delete memory;
+            }};
+}
 
 rte_mbuf* LentBuffers::lend(rte_mempool* pool, const std::shared_ptr<const io::Memory>& owner,
                             io::ConstBytes bytes) {
@@ -26,36 +37,16 @@ rte_mbuf* LentBuffers::lend(rte_mempool* pool, const std::shared_ptr<const io::M
 
 LentBuffers::Buffer& LentBuffers::find(const std::shared_ptr<const io::Memory>& owner) {
     for (Buffer& buffer : buffers_) {
-        if (buffer.bytes.data() == owner->data() && !buffer.memory.expired()) return buffer;
+        if (buffer.start == owner->data() && !buffer.memory.expired()) return buffer;
     }
-    forget_freed();  // The new buffer may be at an old one's address.
-    Buffer& added = buffers_.emplace_back(Buffer{owner, owner->bytes(), map(owner->bytes())});
+    buffers_.remove_if([](const Buffer& buffer) { return buffer.memory.expired(); });
+    Buffer& added = buffers_.emplace_back(
+        Buffer{owner, owner->data(), rte_mem_virt2memseg_list(owner->data()) != nullptr});
     added.segments.fcb_opaque = &added;
     added.segments.free_cb = [](void* /*address*/, void* buffer) {
         static_cast<Buffer*>(buffer)->in_flight.reset();
     };
     return added;
-}
-
-// rte_extmem_register only tells DPDK of the memory; the card needs rte_dev_dma_map as well.
-bool LentBuffers::map(io::Bytes bytes) const {
-    if (card_ == nullptr) return true;
-    if (rte_extmem_register(bytes.data(), bytes.size(), nullptr, 0, sysconf(_SC_PAGESIZE)) != 0) return false;
-    if (rte_dev_dma_map(card_, bytes.data(), io_address(bytes.data()), bytes.size()) == 0) return true;
-    rte_extmem_unregister(bytes.data(), bytes.size());
-    return false;
-}
-
-void LentBuffers::forget_freed() {
-    buffers_.remove_if([this](const Buffer& buffer) {
-        if (!buffer.memory.expired()) return false;
-        if (card_ != nullptr && buffer.usable) {
-            rte_dev_dma_unmap(card_, buffer.bytes.data(), io_address(buffer.bytes.data()),
-                              buffer.bytes.size());
-            rte_extmem_unregister(buffer.bytes.data(), buffer.bytes.size());
-        }
-        return true;
-    });
 }
 
 }  // namespace pressfeed::dataplane::dpdk

@@ -1,5 +1,4 @@
 #pragma once
-#include <rte_dev.h>
 #include <rte_mbuf.h>
 
 #include <list>
@@ -13,27 +12,24 @@ namespace pressfeed::dataplane::dpdk {
 /// Each is owned here for as long as any packet points into it.
 class LentBuffers {
 public:
-    /// `card` is the device that must be able to reach the memory, or null for a driver that copies.
-    explicit LentBuffers(rte_device* card) : card_(card) {}
+    /// From DPDK's own heap, which every card can reach and which memif shares with its peer. Memory from
+    /// anywhere else would need mapping for a card, and memif would send the wrong bytes for it.
+    static std::shared_ptr<io::Memory> allocate(std::size_t bytes, int numa_node);
 
     /// A segment that points at `bytes`. Null if there is none to be had, and the bytes must be copied.
     rte_mbuf* lend(rte_mempool* pool, const std::shared_ptr<const io::Memory>& owner, io::ConstBytes bytes);
-    /// Unmaps buffers whose jobs have ended.
-    void forget_freed();
 
 private:
     struct Buffer {
         std::weak_ptr<const io::Memory> memory;
-        io::Bytes bytes;
+        const std::uint8_t* start;
         bool usable = false;
         std::shared_ptr<const io::Memory> in_flight{};
         rte_mbuf_ext_shared_info segments{};  // Counts them, and calls back when the last is freed.
     };
 
     Buffer& find(const std::shared_ptr<const io::Memory>& owner);
-    [[nodiscard]] bool map(io::Bytes bytes) const;
 
-    rte_device* card_;
     std::list<Buffer> buffers_;
 };
 

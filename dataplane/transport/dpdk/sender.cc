@@ -10,7 +10,8 @@ public:
     explicit DpdkSender(const TransportOptions& options)
         : endpoint_(options, Endpoint::Role::sender),
           port_(*endpoint_.own_port()),
-          outbox_(endpoint_.placement().node, [this] { endpoint_.wake(); }),
+          outbox_(endpoint_.placement().node, {[this](std::size_t bytes) { return port_.allocate(bytes); },
+                                               [this] { endpoint_.wake(); }}),
           responder_(outbox_, endpoint_.address().chunk_bytes(endpoint_.address().mtu)) {
         endpoint_.start([this] { return turn(); });
     }
@@ -28,6 +29,7 @@ public:
 
 private:
     Endpoint::Turn turn() {
+        if (!port_.start()) return outbox_.has_offers() ? Endpoint::Turn::waiting : Endpoint::Turn::idle;
         const bool heard = endpoint_.receive(port_, [this](const datagram::Incoming& incoming) {
             const bool request = incoming.kind == datagram::Incoming::Kind::datagram;
             if (request && !responder_.receive(incoming.from, incoming.payload)) ++endpoint_.dropped;

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxFramesAtOnce = 16;
 struct Source {
     MakeStream make_stream;
     io::Placement placement;
-    Outbox outbox{placement.node, [] {}};
+    Outbox outbox{placement.node, {}};
     std::atomic<std::uint64_t> dropped{0};
 };
 
