@@ -1,5 +1,6 @@
 executable(
   'microbenchmarks',
+  'dataplane/ring.cc',
   'main.cc',
   'rip/kernels.cc',
   dependencies: [rip, dataplane, dependency('benchmark')],

@@ -1,14 +1,19 @@
 tests = executable(
   'pressfeed_tests',
   'control/corpus_test.cc',
+  'control/driver_test.cc',
   'control/failure_test.cc',
   'control/link_test.cc',
   'control/print_test.cc',
   'control/scheduler_test.cc',
+  'control/transport_test.cc',
   'control/units_test.cc',
+  'dataplane/datagram_test.cc',
   'dataplane/drain_test.cc',
   'dataplane/ring_test.cc',
+  'dataplane/tcp_test.cc',
   'io/file_test.cc',
+  'io/placement_test.cc',
   'rip/colour_test.cc',
   'rip/pipeline_test.cc',
   'rip/print_rules_test.cc',
@@ -18,9 +23,13 @@ tests = executable(
   'support/main.cc',
   'support/program.cc',
   'support/render.cc',
-  cpp_args: ['-DPRESSFEED_PROGRAM="@0@"'.format(pressfeed.full_path()), '-Wno-missing-field-initializers'],
+  cpp_args: [
+    '-DPRESSFEED_PROGRAM="@0@"'.format(pressfeed.full_path()),
+    '-DPRESSFEED_SCRIPTS="@0@"'.format(meson.project_source_root() / 'scripts'),
+    '-Wno-missing-field-initializers',
+  ],
   dependencies: [control, dependency('gtest'), cpp.find_library('rapidcheck')],
   override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : '0')],
   build_by_default: false,
 )
-test('all', tests, depends: pressfeed, timeout: 900)
+test('all', tests, depends: [pressfeed, dpdk_module], timeout: 900)

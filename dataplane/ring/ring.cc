@@ -145,8 +145,7 @@ void Ring::end(State state, const std::string& reason) {
         if (shared_->ended.wait(WaitMode::futex, limit, [this] { return failed(); })) return;
     }
     shared_->state = state;
-    for (Signal* signal : {&shared_->published, &shared_->freed, &shared_->ended})
-        signal->notify(WaitMode::futex);
+    for (Signal* signal : {&shared_->published, &shared_->freed, &shared_->ended}) signal->notify();
 }
 
 void Ring::throw_if_failed() const {

@@ -61,7 +61,7 @@ public:
         Entry& entry = entries_[band & entry_mask_];
         entry.where = where;
         entry.after.store(band + 1, std::memory_order_release);
-        shared_->published.notify(wait_);
+        shared_->published.notify();
     }
     /// True from publication on, also after release.
     [[nodiscard]] bool has(BandNumber band) const {
@@ -76,7 +76,7 @@ public:
     /// Reader: has finished with this band and all before it.
     void release(BandNumber band) {
         shared_->released.store(band + 1, std::memory_order_release);
-        shared_->freed.notify(wait_);
+        shared_->freed.notify();
     }
     [[nodiscard]] BandNumber released() const { return shared_->released.load(std::memory_order_acquire); }
     /// Waits until `count` bands are released. False on timeout or failure.

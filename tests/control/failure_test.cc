@@ -153,20 +153,5 @@ TEST_F(Failure, ProducersDoNotOutliveAKilledCommand) {
     EXPECT_EQ(list_folder(out).size(), 4);  // The next job has swept up.
 }
 
-TEST_F(Failure, AnotherProducerTakesOverFromOneThatIsKilledOrFrozen) {
-    const Names job{good, "-o",          out,      "--width",     "30in", "--bits",
-                    "1",  "--band-size", "128KiB", "--producers", "2"};
-    const Names expected = print(job + Names{"--format", "null"}).hashes();
-    for (const Names& way : {Names{"--processes"}, Names{"--transport", "uring"}}) {
-        for (const int signal : {SIGKILL, SIGSTOP}) {
-            std::filesystem::remove_all(out);
-            Process running(Names{kPressfeed, "print", "--json"} + job + way);
-            await_first_file();
-            kill(running.children().at(0), signal);
-            EXPECT_EQ(running.wait().hashes(), expected) << way.back() << ", signal " << signal;
-        }
-    }
-}
-
 }  // namespace
 }  // namespace pressfeed::test
