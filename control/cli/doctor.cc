@@ -67,8 +67,7 @@ Finding huge_pages() {
     const bool transparent = !mode.empty() && mode.find("[never]") == std::string::npos;
     const long reserved =
         std::atol(first_line("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages").c_str());
-    std::string remedy =
-        reserved > 0 ? "" : "DPDK on a card or af_xdp needs reserved ones: sysctl vm.nr_hugepages=512";
+    std::string remedy = reserved > 0 ? "" : "DPDK on a card needs reserved ones: sysctl vm.nr_hugepages=512";
     if (!transparent && reserved == 0)
         remedy += "; for rings, write madvise to /sys/kernel/mm/transparent_hugepage/enabled";
     return {"huge pages",

@@ -207,10 +207,7 @@ TEST_F(Hosts, DpdkOnAfPacketSurvivesRealLossWithPlainAndJumboFrames) {
 }
 
 TEST_F(Hosts, DpdkOnAfXdpSurvivesRealLoss) {
-    if (geteuid() != 0 ||
-        std::atoi(read_text("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages").c_str()) < 128) {
-        GTEST_SKIP() << "needs root and 128 free huge pages";
-    }
+    if (geteuid() != 0) GTEST_SKIP() << "needs root";
     const Result result = print_across({"--loss", "4"}, "af_xdp");
     EXPECT_EQ(result.hashes(), expected());
     EXPECT_GT(result.number("/resent_packets"), 0);
