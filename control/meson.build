@@ -45,6 +45,7 @@ control = declare_dependency(
     'protocol/key_file.cc',
     'protocol/link.cc',
     'scheduler/band_ledger.cc',
+    'scheduler/crew.cc',
     'scheduler/scheduler.cc',
     cpp_args: '-DPRESSFEED_VERSION="@0@"'.format(meson.project_version()),
     dependencies: control_needs,

@@ -59,6 +59,9 @@ Report run_job(ClusterOptions options, const std::function<wire::Job(std::vector
         throw UsageError("--threads: all producers together may have at most 1024");
     if (!options.transport.eal.empty() && options.listen.empty())
         throw UsageError("--eal needs --listen, since each producer needs a port of its own");
+    if (options.transport.eal.empty() && options.transport.name == "dpdk" && !options.listen.empty())
+        throw UsageError(
+            "--listen with DPDK needs --eal: memif is only for producers that this command starts");
     Report report;
     if (const auto warning = choose_transport(options.transport, !options.listen.empty()))
         report.warnings.push_back(*warning);
@@ -124,6 +127,12 @@ int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {
 int run_producer(ProducerOptions options, const std::string& key_file) {
     const io::Interrupts interrupts;
     if (const auto warning = choose_transport(options.transport, true)) tell("warning: " + *warning);
+    const bool elsewhere = options.scheduler.starts_with("tcp:") &&
+                           !options.scheduler.starts_with("tcp://127.") &&
+                           !options.scheduler.starts_with("tcp://[::1]");
+    if (elsewhere && options.transport.protocol() == "tcp" && options.transport.interfaces.empty()) {
+        throw UsageError("--interface is needed: the address of this host that the printer's host can reach");
+    }
     if (options.threads == 0) options.threads = io::allowed_cpus().size();
     if (options.name.empty()) {
         std::array<char, HOST_NAME_MAX + 1> host{};

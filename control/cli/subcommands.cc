@@ -97,7 +97,7 @@ void add_link_options(Options& options, dataplane::TransportOptions& transport, 
                 [&](Text text) { threads = parse_count(text, 1, 256); });
     options.add(
         "--interface", "ADDRESS", "This host's IP address for bands; repeat it for several links [loopback]",
-        [&](Text text) { transport.interfaces.push_back(text); }, Count::any);
+        [&](Text text) { transport.interfaces.push_back(parse_own_address(text)); }, Count::any);
     options.add("--eal", "ARGUMENTS", "DPDK's own arguments, which name one port [memif on this host]",
                 [&](Text text) { transport.eal = text; });
     options.add("--mtu", "BYTES", "Of the DPDK link [1500; 9000 on memif]",

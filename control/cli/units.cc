@@ -1,8 +1,10 @@
 #include "control/cli/units.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -98,6 +100,17 @@ std::string parse_endpoint(const std::string& text) {
     // ZeroMQ listens only on an address or an interface's name.
     return fmt::format("tcp://{}:{}", host.empty() || host == "localhost" ? "127.0.0.1" : host,
                        parse_count(text.substr(colon + 1), 1, 65535));
+}
+
+std::string parse_own_address(const std::string& text) {
+    std::array<std::uint8_t, 16> bytes{};
+    const std::string bare = text.substr(0, text.find('%'));  // Without an IPv6 zone.
+    if (inet_pton(bare.find(':') == std::string::npos ? AF_INET : AF_INET6, bare.c_str(), bytes.data()) !=
+            1 ||
+        bytes == decltype(bytes){}) {
+        throw UsageError(fmt::format("expected one IPv4 or IPv6 address of this host, not '{}'", text));
+    }
+    return text;
 }
 
 std::pair<double, double> parse_dpi(const std::string& text) {

@@ -23,6 +23,8 @@ double parse_percent(const std::string& text);
 std::uint32_t parse_count(const std::string& text, std::uint32_t least, std::uint32_t most);
 /// "HOST:PORT" as a ZeroMQ endpoint. An "ipc://" endpoint passes as it is.
 std::string parse_endpoint(const std::string& text);
+/// One IPv4 or IPv6 address that others can connect to, so not a wildcard.
+std::string parse_own_address(const std::string& text);
 /// "1200" or "1200x600": across, then along the page.
 std::pair<double, double> parse_dpi(const std::string& text);
 

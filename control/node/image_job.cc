@@ -31,7 +31,9 @@ public:
             }
             if (band.rows > 0) mine.renderer->render(band.first_row, band.rows, out);
             if (mine.page->file->revision() != spec.revision())
-                io::fail("the file changed while it was printing");
+                io::fail(
+                    "the file changed while it was printing, or a producer has a copy with another time or "
+                    "size");
         } catch (const std::exception& error) {
             io::fail("{}: {}", page_label(spec), error.what());
         }

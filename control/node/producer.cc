@@ -7,6 +7,7 @@
 #include "control/scheduler/scheduler.h"
 #include "dataplane/band/checksum.h"
 #include "dataplane/band/packing.h"
+#include "io/random.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
@@ -17,6 +18,7 @@ struct Producer::Job {
     dataplane::Layout layout;
     std::unique_ptr<LoadedJob> loaded;
     std::unique_ptr<dataplane::Outlet> outlet;  // Set before Preloaded is sent.
+    int unanswered_beats = 0;
 };
 
 Producer::Producer(const Network& network, const ProducerOptions& options)
@@ -37,6 +39,7 @@ void Producer::talk() {
     heartbeat.mutable_register_node()->set_protocol(options_.transport.protocol());
     heartbeat.mutable_register_node()->set_interfaces(
         std::max<std::size_t>(options_.transport.interfaces.size(), 1));
+    heartbeat.mutable_register_node()->set_incarnation(io::random_number());
     dataplane::Clock::time_point next_beat;
     wire::Batch batch;
     do {
@@ -48,22 +51,28 @@ void Producer::talk() {
             }
         }
         if (const auto now = dataplane::Clock::now(); now >= next_beat) {
+            if (drop_orphaned_jobs()) heartbeat.mutable_register_node()->set_incarnation(io::random_number());
             heartbeat.mutable_register_node()->set_dropped_packets(sender_->dropped_packets());
             link_.send(heartbeat);
             next_beat = now + Scheduler::kTick;
         }
     } while (link_.receive(batch, stop_.fd(), Scheduler::kTick) || !stop_.rung());
-    clean_up_all();
+    while (!jobs_.empty()) clean_up(jobs_.begin()->first);
 }
 
-void Producer::clean_up_all() {
-    while (!jobs_.empty()) clean_up(jobs_.begin()->first);
+// A scheduler that was killed sends no Cleanup. Beats are counted, not seconds, in case we slept too.
+bool Producer::drop_orphaned_jobs() {
+    const std::size_t before = jobs_.size();
+    for (auto next = jobs_.begin(); next != jobs_.end();) {
+        auto& [id, job] = *next++;
+        if (++job->unanswered_beats > Scheduler::kPatience / Scheduler::kTick) clean_up(id);
+    }
+    return jobs_.size() < before;
 }
 
 void Producer::obey(const wire::Message& command) {
     if (command.has_preload()) {
-        if (std::exchange(scheduler_, command.preload().scheduler()) != command.preload().scheduler())
-            clean_up_all();
+        if (jobs_.contains(command.job())) clean_up(command.job());
         const wire::Job& spec = command.preload().job();
         jobs_[command.job()] = std::make_shared<Job>(
             Job{command.job(), command.preload(), layout_of(spec),
@@ -72,6 +81,7 @@ void Producer::obey(const wire::Message& command) {
     }
     const auto job = jobs_.find(command.job());
     if (job == jobs_.end()) return;
+    job->second->unanswered_beats = 0;
     if (command.has_compute()) return enqueue({job->second, command.compute()});
     if (command.cleanup().ticket() != 0) return job->second->outlet->withdraw(command.cleanup().ticket());
     if (command.has_cleanup()) clean_up(command.job());

@@ -38,7 +38,7 @@ private:
     void obey(const wire::Message& command);
     void enqueue(Task task);
     void clean_up(std::uint64_t job);
-    void clean_up_all();
+    bool drop_orphaned_jobs();
     void work(std::size_t thread, const std::stop_token& stop);
     void run(std::size_t thread, const Task& task, wire::Message& reply);
     void report_failure(std::uint64_t job, const std::exception& error);
@@ -48,7 +48,6 @@ private:
     Link link_;
     io::Doorbell stop_;
     std::map<std::uint64_t, std::shared_ptr<Job>> jobs_;  // Of the talking thread.
-    std::uint64_t scheduler_ = 0;
 
     std::mutex mutex_;
     std::condition_variable_any queued_;

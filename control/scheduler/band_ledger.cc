@@ -14,10 +14,11 @@ bool BandLedger::can_start() const {
     return !free_slots_.empty() && (!to_retry_.empty() || next_ < std::min(bands_, released_ + depth_));
 }
 
-const BandLedger::Attempt& BandLedger::start(Ticket ticket, const std::string& producer) {
+const BandLedger::Attempt& BandLedger::start(Ticket ticket, const std::string& producer,
+                                             std::chrono::microseconds now) {
     if (!to_retry_.empty()) ++retries_;
     const BandNumber band = to_retry_.empty() ? next_++ : to_retry_.extract(to_retry_.begin()).value();
-    attempts_.push_back({ticket, band, free_slots_.back(), producer});
+    attempts_.push_back({ticket, band, free_slots_.back(), producer, now});
     free_slots_.pop_back();
     return attempts_.back();
 }
@@ -53,11 +54,18 @@ void BandLedger::doubt(const std::string& producer) {
     }
 }
 
-void BandLedger::bury(const std::string& producer) {
+void BandLedger::write_off(const std::string& producer, bool may_write) {
     doubt(producer);
     for (const Attempt& attempt : std::vector(attempts_)) {
-        if (attempt.producer == producer && !attempt.expelling) finish(attempt.ticket, false);
+        if (attempt.producer != producer) continue;
+        find(attempt.ticket)->producer.clear();
+        if (!may_write && !attempt.expelling) finish(attempt.ticket, false);
     }
+}
+
+const BandLedger::Attempt* BandLedger::oldest() const {
+    const auto found = std::ranges::find(attempts_, false, &Attempt::doubted);
+    return found == attempts_.end() ? nullptr : &*found;
 }
 
 void BandLedger::release(BandNumber bands) {

@@ -22,7 +22,8 @@ public:
         Ticket ticket;
         BandNumber band;
         Slot slot;
-        std::string producer;
+        std::string producer;  // Empty once the producer has been written off.
+        std::chrono::microseconds started;
         bool expelling = false;  // The consumer has been told to pull it.
         bool doubted = false;    // Its band has been offered to others.
     };
@@ -34,20 +35,23 @@ public:
     /// True if a band is waiting, lies within the depth, and has a slot to go to.
     [[nodiscard]] bool can_start() const;
     /// Starts the lowest waiting band. The result is valid until the next change.
-    const Attempt& start(Ticket ticket, const std::string& producer);
+    const Attempt& start(Ticket ticket, const std::string& producer, std::chrono::microseconds now);
     [[nodiscard]] Attempt* find(Ticket ticket);
     [[nodiscard]] bool delivered(BandNumber band) const {
         return band < released_ || in_ring_.contains(band);
     }
     [[nodiscard]] std::uint32_t attempts_of(const std::string& producer) const;
+    /// The oldest attempt that is not doubted, or null.
+    [[nodiscard]] const Attempt* oldest() const;
     [[nodiscard]] std::uint32_t retries() const { return retries_; }
 
     /// The attempt is over. If it did not publish its band and nobody else is on it, the band waits again.
     void finish(Ticket ticket, bool published);
     /// The producer is silent, but may still write: its bands wait again and its slots stay taken.
     void doubt(const std::string& producer);
-    /// The producer is dead: its attempts are over, except those that the consumer has yet to report on.
-    void bury(const std::string& producer);
+    /// Nothing more will be heard of the producer's attempts. Their slots are free again unless it
+    /// `may_write` or the consumer has yet to report on them.
+    void write_off(const std::string& producer, bool may_write);
     /// The reader has finished with the first `bands` bands.
     void release(BandNumber bands);
 

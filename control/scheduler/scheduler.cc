@@ -25,7 +25,7 @@ void Scheduler::step(Time now, const std::string& from, const wire::Message& eve
     if (event.has_register_node()) register_node(from, event.register_node());
     if (const auto producer = producers_.find(from); producer != producers_.end()) {
         producer->second.heard = now_;
-        producer->second.silent = false;
+        set_silent(from, producer->second, false);
     }
 
     if (event.has_gone()) {
@@ -49,13 +49,26 @@ void Scheduler::keep_time(Time now) {
     last_step_ = now;
     if (now_ - last_tick_ < kTick) return;
     last_tick_ = now_;
-    for (auto& [name, producer] : producers_) {
-        if (producer.silent || now_ - producer.heard < kSilence) continue;
-        producer.silent = true;
-        for (auto& [id, job] : jobs_) job.ledger.doubt(name);
+    for (auto next = producers_.begin(); next != producers_.end();) {
+        auto& [name, producer] = *next++;
+        if (now_ - producer.heard >= kSilence) set_silent(name, producer, true);
+        if (now_ - producer.heard >= 2 * kPatience) forget(std::string(name), false);
     }
+    // Progress is also how producers know that their job's scheduler is alive.
+    const bool whole_second = ++ticks_ % (std::chrono::seconds(1) / kTick) == 0;
     for (auto& [id, job] : jobs_) {
         if (job.stage == Stage::running) *command(job.client, job).mutable_released() = job.progress;
+        for (const auto& [name, worker] : job.crew.workers) {
+            if (whole_second && !worker.silent) *command(name, job).mutable_released() = job.progress;
+        }
+    }
+}
+
+void Scheduler::set_silent(const std::string& name, Producer& producer, bool silent) {
+    if (std::exchange(producer.silent, silent) == silent) return;
+    for (auto& [id, job] : jobs_) {
+        if (job.crew.workers.contains(name)) job.crew.workers.at(name).silent = silent;
+        if (silent) job.ledger.doubt(name);
     }
 }
 
@@ -63,20 +76,31 @@ void Scheduler::register_node(const std::string& name, const wire::Register& fac
     if (facts.consumer()) {
         consumers_[name] = facts;
     } else if (!buried_.contains(name)) {  // Its last heartbeat may come after the news of its death.
+        if (producers_.contains(name) && producers_.at(name).facts.incarnation() != facts.incarnation())
+            forget(name, false);
         producers_[name].facts = facts;
     }
 }
 
-void Scheduler::bury(const wire::Gone& news) {
-    const std::string& producer = news.producer();
-    const std::string account =
-        producer + " ended unexpectedly" + (news.last_words().empty() ? "" : ": " + news.last_words());
-    producers_.erase(producer);
-    buried_.insert(producer);
+void Scheduler::forget(const std::string& producer, bool known_dead) {
+    const auto found = producers_.find(producer);
+    if (found == producers_.end()) return;
+    // Only a producer without an address writes into slots itself.
+    const bool may_write = !known_dead && found->second.facts.data_address().empty();
+    producers_.erase(found);
     for (auto& [id, job] : jobs_) {
-        job.ledger.bury(producer);
-        if (job.workers.erase(producer) == 0 && job.stage != Stage::waiting_for_nodes) continue;
-        if (job.workers.empty()) fail(job, account);
+        job.ledger.write_off(producer, may_write);
+        job.crew.workers.erase(producer);
+    }
+}
+
+void Scheduler::bury(const wire::Gone& news) {
+    const std::string account =
+        news.producer() + " ended unexpectedly" + (news.last_words().empty() ? "" : ": " + news.last_words());
+    forget(news.producer(), true);
+    buried_.insert(news.producer());
+    for (auto& [id, job] : jobs_) {
+        if (job.crew.workers.empty() || job.stage == Stage::waiting_for_nodes) fail(job, account);
         job.outcome.add_warnings(account + "; others did its work");
     }
 }
@@ -85,13 +109,13 @@ void Scheduler::handle(Job& job, const std::string& from, const wire::Message& e
     if (event.has_finished()) return finish(job, event.finished());
     if (job.stage >= Stage::ending) return;
     switch (event.body_case()) {
-        case wire::Message::kReserved: return preload(job, event.reserved());
+        case wire::Message::kReserved: return take_ring(job, event.reserved());
         case wire::Message::kComputed: return expel(job, event.computed());
         case wire::Message::kExpelled: return settle(job, event.expelled());
         case wire::Message::kCancel: return fail(job, "cancelled");
         case wire::Message::kFailed: return fail(job, event.failed().reason());
         case wire::Message::kPreloaded:
-            if (job.workers.contains(from)) job.workers.at(from).loaded = true;
+            if (job.crew.workers.contains(from)) job.crew.workers.at(from).loaded = true;
             return;
         case wire::Message::kReleased:
             job.progress = event.released();
@@ -101,26 +125,45 @@ void Scheduler::handle(Job& job, const std::string& from, const wire::Message& e
     }
 }
 
-void Scheduler::preload(Job& job, const wire::Reserved& ring) {
+void Scheduler::take_ring(Job& job, const wire::Reserved& ring) {
     if (job.stage != Stage::reserving) return job.ledger.deepen(ring.depth());
     job.stage = Stage::preloading;
+    job.ring = ring;
     job.ledger = BandLedger(ring.bands(), ring.depth(), ring.slots());
-    for (auto& [name, worker] : job.workers) {
-        // However many producers stall, their shares together leave slots for a full depth of bands.
-        const std::uint32_t share = io::divide_up(ring.depth(), job.workers.size());
-        worker.depth = std::min(share, dataplane::kBandsPerThread * worker.lanes);
-        wire::Preload& preload = *command(name, job).mutable_preload();
-        *preload.mutable_job() = job.spec;
-        preload.set_ring_address(ring.ring_address());
-        preload.set_scheduler(identity_);
-        preload.set_depth(worker.depth);
+    for (const auto& [name, worker] : job.crew.workers) preload(job, name);
+}
+
+// Fills the crew at the start, and later makes up for those who have gone.
+void Scheduler::recruit(Job& job) {
+    const std::string& protocol = consumers_.at(job.spec.consumer()).protocol();
+    for (const auto& [name, producer] : producers_) {
+        if (job.crew.answering() >= job.spec.producers()) return;
+        const wire::Register& facts = producer.facts;
+        if (producer.silent || job.crew.workers.contains(name) || facts.protocol() != protocol) continue;
+        // A link is as much a stage of the work as a thread is, and needs bands of its own to stay busy.
+        const std::uint32_t links =
+            facts.data_address().empty() ? 0 : facts.interfaces() * job.spec.connections() + 1;
+        job.crew.workers[name] = {std::max(facts.threads(), links), facts.dropped_packets()};
+        if (job.stage >= Stage::preloading) preload(job, name);
     }
+}
+
+void Scheduler::preload(Job& job, const std::string& name) {
+    Crew::Worker& worker = job.crew.workers.at(name);
+    // However many producers stall, their shares together leave slots for a full depth of bands.
+    worker.depth = std::min(io::divide_up(job.ring.depth(), job.spec.producers()),
+                            dataplane::kBandsPerThread * worker.lanes);
+    wire::Preload& preload = *command(name, job).mutable_preload();
+    *preload.mutable_job() = job.spec;
+    preload.set_ring_address(job.ring.ring_address());
+    preload.set_depth(worker.depth);
 }
 
 void Scheduler::expel(Job& job, const wire::Computed& result) {
     BandLedger::Attempt* attempt = job.ledger.find(result.ticket());
     if (attempt == nullptr || attempt->expelling) return;
-    if (job.ledger.delivered(attempt->band)) return end_attempt(job, *attempt, false);
+    if (job.ledger.delivered(attempt->band) || attempt->producer.empty())
+        return end_attempt(job, *attempt, false);
     attempt->expelling = true;
     wire::Expel& expel = *command(job.spec.consumer(), job).mutable_expel();
     describe(*attempt, *expel.mutable_attempt());
@@ -134,12 +177,19 @@ void Scheduler::settle(Job& job, const wire::Expelled& result) {
     const bool published = result.outcome() == wire::Expelled::PUBLISHED;
     if (result.outcome() == wire::Expelled::CORRUPT)
         job.outcome.set_corrupt_bands(job.outcome.corrupt_bands() + 1);
-    if (const auto found = job.workers.find(attempt->producer); found != job.workers.end()) {
-        Worker& worker = found->second;
+    if (published && !attempt->doubted) job.crew.note_band_time(now_ - attempt->started);
+    if (const auto found = job.crew.workers.find(attempt->producer); found != job.crew.workers.end()) {
+        auto& [name, worker] = *found;
         worker.bad_deliveries = result.problem().empty() ? 0 : worker.bad_deliveries + 1;
+        if (result.problem().empty()) worker.benched_until = {};
+        if (result.outcome() == wire::Expelled::LOST) worker.benched_until = now_ + Crew::kBench;
         if (worker.bad_deliveries >= kMaxBadRounds * worker.depth) {
-            return fail(job, fmt::format("bands from {} keep failing to arrive: {}", attempt->producer,
-                                         result.problem()));
+            const std::string account =
+                fmt::format("bands from {} keep failing to arrive: {}", name, result.problem());
+            if (!job.crew.has_stand_in(name, now_)) return fail(job, account);
+            if (worker.bad_deliveries == kMaxBadRounds * worker.depth)
+                job.outcome.add_warnings(account + "; others did its work");
+            worker.benched_until = now_ + std::chrono::hours(24);
         }
     }
     end_attempt(job, *attempt, published);
@@ -155,47 +205,32 @@ void Scheduler::end_attempt(Job& job, const BandLedger::Attempt& attempt, bool p
 }
 
 void Scheduler::advance(Job& job) {
-    if (job.stage == Stage::waiting_for_nodes) reserve(job);
-    bool staffed = false;
-    bool all_loaded = true;
-    for (const auto& [name, worker] : job.workers) {
-        if (producers_.at(name).silent) continue;
-        staffed = true;
-        all_loaded = all_loaded && worker.loaded;
-    }
-    if (staffed) job.staffed = now_;
+    if (job.stage >= Stage::ending) return;
+    if (consumers_.contains(job.spec.consumer())) recruit(job);
+    const std::size_t answering = job.crew.answering();
+    if (job.stage == Stage::waiting_for_nodes && answering >= job.spec.producers()) reserve(job);
+    if (job.stage != Stage::waiting_for_nodes && answering > 0) job.staffed = now_;
     if (now_ - job.staffed >= kPatience) {
-        return fail(job,
-                    fmt::format("{} for {} seconds",
-                                job.workers.empty() ? "too few producers joined" : "no producer answered",
-                                kPatience.count()));
+        if (job.stage != Stage::waiting_for_nodes)
+            return fail(job, fmt::format("no producer answered for {} seconds", kPatience.count()));
+        return fail(job, fmt::format("{} of {} producers joined in {} seconds: each needs this address, the "
+                                     "same cluster key and the same transport",
+                                     answering, job.spec.producers(), kPatience.count()));
     }
     // A press must not start on the first producer and then miss the others.
-    if (job.stage == Stage::preloading && staffed && all_loaded) {
+    if (job.stage == Stage::preloading && answering > 0 && job.crew.all_loaded()) {
         job.stage = Stage::running;
         job.started = last_step_;
     }
-    if (job.stage == Stage::running) assign_bands(job);
+    if (job.stage != Stage::running) return;
+    replace_laggard(job);
+    assign_bands(job);
 }
 
 void Scheduler::reserve(Job& job) {
-    if (!consumers_.contains(job.spec.consumer()) || producers_.size() < job.spec.producers()) return;
-    const std::string& protocol = consumers_.at(job.spec.consumer()).protocol();
-    for (const auto& [name, producer] : producers_) {
-        if (job.workers.size() == job.spec.producers()) break;
-        const wire::Register& facts = producer.facts;
-        if (facts.protocol() != protocol) {
-            return fail(job, fmt::format("{} sends by {}, and the job's transport is {}", name,
-                                         facts.protocol(), protocol));
-        }
-        // A link is as much a stage of the work as a thread is, and needs bands of its own to stay busy.
-        const std::uint32_t links =
-            facts.data_address().empty() ? 0 : facts.interfaces() * job.spec.connections() + 1;
-        job.workers[name] = {std::max(facts.threads(), links), facts.dropped_packets()};
-    }
     job.stage = Stage::reserving;
     wire::Reserve& reserve = *command(job.spec.consumer(), job).mutable_reserve();
-    for (const auto& [name, worker] : job.workers) reserve.set_threads(reserve.threads() + worker.lanes);
+    for (const auto& [name, worker] : job.crew.workers) reserve.set_threads(reserve.threads() + worker.lanes);
     if (job.spec.band_bytes() == 0) {
         job.spec.set_band_bytes(dataplane::choose_band_bytes(layout_of(job.spec).total_bytes(),
                                                              reserve.threads(),
@@ -204,19 +239,25 @@ void Scheduler::reserve(Job& job) {
     *reserve.mutable_job() = job.spec;
 }
 
-// The lowest band goes to the producer with the most room, so a faster producer gets more bands.
+// Heartbeats do not show a stuck thread or a dead data link, and a press cannot wait for their absence.
+void Scheduler::replace_laggard(Job& job) {
+    const std::chrono::duration<double> reaction(job.spec.reaction_seconds());
+    const Time least = job.spec.rate() > 0
+                           ? std::min<Time>(std::chrono::duration_cast<Time>(reaction / 4), kSilence)
+                           : kSilence;
+    const BandLedger::Attempt* oldest = job.ledger.oldest();
+    if (oldest == nullptr || now_ - oldest->started < job.crew.patience(least) ||
+        !job.crew.has_stand_in(oldest->producer, now_))
+        return;
+    job.crew.workers.at(oldest->producer).benched_until = now_ + Crew::kBench;
+    job.ledger.doubt(oldest->producer);
+}
+
 void Scheduler::assign_bands(Job& job) {
     while (job.ledger.can_start()) {
-        const std::string* chosen = nullptr;
-        std::uint32_t most_room = 0;
-        for (const auto& [name, worker] : job.workers) {
-            const std::uint32_t room = worker.depth - job.ledger.attempts_of(name);
-            if (room <= most_room || !worker.loaded || producers_.at(name).silent) continue;
-            most_room = room;
-            chosen = &name;
-        }
+        const std::string* chosen = job.crew.choose(job.ledger, now_);
         if (chosen == nullptr) return;
-        describe(job.ledger.start(new_ticket(), *chosen), *command(*chosen, job).mutable_compute());
+        describe(job.ledger.start(new_ticket(), *chosen, now_), *command(*chosen, job).mutable_compute());
     }
 }
 
@@ -233,13 +274,13 @@ void Scheduler::fail(Job& job, const std::string& reason) {
 }
 
 void Scheduler::finish(Job& job, const wire::Finished& account) {
-    for (const auto& [name, worker] : job.workers) command(name, job).mutable_cleanup();
+    for (const auto& [name, worker] : job.crew.workers) command(name, job).mutable_cleanup();
     if (job.stage != Stage::waiting_for_nodes) command(job.spec.consumer(), job).mutable_cleanup();
     wire::Finished& finished = *command(job.client, job).mutable_finished();
     finished = account;
     if (!account.error().empty()) job.outcome.clear_warnings();
     finished.MergeFrom(job.outcome);
-    for (const auto& [name, worker] : job.workers) {
+    for (const auto& [name, worker] : job.crew.workers) {
         const std::uint64_t dropped = producers_.at(name).facts.dropped_packets();
         finished.set_dropped_packets(finished.dropped_packets() + dropped -
                                      std::min(dropped, worker.dropped_before));
@@ -254,17 +295,12 @@ wire::Message& Scheduler::command(const std::string& to, const Job& job) {
     return out_->back().message;
 }
 
-// Zero means no ticket.
+// SplitMix64 gives each 64-bit number once, so tickets do not repeat. Zero means no ticket.
 Ticket Scheduler::new_ticket() {
-    const Ticket ticket = mix(seed_ += 0x9e3779b97f4a7c15);
-    return ticket == 0 ? new_ticket() : ticket;
-}
-
-// SplitMix64. It gives each 64-bit number once, so tickets do not repeat.
-std::uint64_t Scheduler::mix(std::uint64_t number) {
-    number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
-    number = (number ^ number >> 27) * 0x94d049bb133111eb;
-    return number ^ number >> 31;
+    std::uint64_t mixed = seed_ += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+    return mixed == 0 ? new_ticket() : mixed ^ mixed >> 31;
 }
 
 }  // namespace pressfeed::control

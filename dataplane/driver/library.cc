@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "dataplane/driver/pressfeed_driver.h"
@@ -63,7 +64,9 @@ pf_status pf_attach(const char* name, int64_t timeout_us, pf_ring** ring) {
              std::this_thread::sleep_for(2ms)) {
             io::Descriptor socket = io::connect_local(dataplane::ring_socket_name(name));
             // The job's door answers at once: with the ring, or by hanging up if it has a driver already.
-            if (socket && io::wait_readable({socket.get()}, 1s) >= 0) {
+            const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+            if (socket && io::wait_readable({socket.get()},
+                                            std::clamp<std::chrono::milliseconds>(left, 50ms, 1h)) >= 0) {
                 if (io::Descriptor memory = io::receive_descriptor(socket)) {
                     *ring = new pf_ring{std::move(socket),
                                         dataplane::Ring(io::Memory::attach(std::move(memory)))};

@@ -58,7 +58,8 @@ typedef struct pf_fill_level {
     uint32_t depth; /* How many the ring holds. It may grow. */
 } pf_fill_level;
 
-/* Waits for a job on the ring `name` and becomes its one reader. Sets *ring to NULL unless it succeeds. */
+/* Waits for a job on the ring `name` and becomes its one reader. Sets *ring to NULL unless it succeeds.
+ * A job that is there gets 50 ms to answer, however short the timeout. */
 pf_status pf_attach(const char* name, int64_t timeout_us, pf_ring** ring);
 /* Frees the ring. Before PF_END_OF_JOB, this fails the job, as does the driver's death. Takes NULL. */
 void pf_detach(pf_ring* ring);

@@ -34,7 +34,11 @@ WriteQueue::WriteQueue(std::size_t files)
 }
 
 WriteQueue::~WriteQueue() {
-    while (in_flight_ > 0) reap(kForever);
+    try {
+        while (in_flight_ > 0) reap(kForever);
+    } catch (const std::exception&) {
+        // The files are gone already, and the kernel holds the pages that it is still reading.
+    }
 }
 
 void WriteQueue::reap(std::chrono::milliseconds timeout) {

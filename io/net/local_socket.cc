@@ -17,7 +17,8 @@ Descriptor attach(const std::string& name, int (*call)(int, const sockaddr*, soc
     sockaddr_un address{AF_UNIX, {}};
     if (name.size() >= sizeof address.sun_path) fail("the name '{}' is too long", name);
     name.copy(&address.sun_path[1], name.size());
-    Descriptor made(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "cannot make a socket");
+    Descriptor made(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                    "cannot make a socket");
     const socklen_t size = offsetof(sockaddr_un, sun_path) + 1 + name.size();
     return call(made.get(), reinterpret_cast<const sockaddr*>(&address), size) == 0 ? std::move(made)
                                                                                     : Descriptor();

@@ -17,7 +17,7 @@ Descriptor connect_local(const std::string& name);
 
 /// False if the peer has gone.
 bool send_descriptor(const Descriptor& socket, int fd);
-/// Empty if the peer hung up instead.
+/// Call once the socket is readable. Empty if the peer hung up instead.
 Descriptor receive_descriptor(const Descriptor& socket);
 
 }  // namespace pressfeed::io

@@ -114,7 +114,7 @@ Separator::Separator(ColourSpace space, const ProfileBytes& profile, const Setti
     const Profile source = profile.empty() ? Profile::srgb() : Profile(profile, space);
     const Profile printer(settings.profile, ColourSpace::cmyk);
     if (space == ColourSpace::grey) {
-        std::ranges::reverse_copy(match_black(source, space, printer, 256, full_), grey_curve_.begin());
+        std::ranges::copy(match_black(source, space, printer, 256, full_), grey_curve_.rbegin());
         return;
     }
     const bool rgb = space == ColourSpace::rgb;

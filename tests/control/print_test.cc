@@ -24,7 +24,7 @@ TEST_F(Print, WritesTaggedSeparationsWhoseRowsHaveTheReportedHashes) {
         const Result result = print(job);
         ASSERT_EQ(result.status, 0) << result.err;
         EXPECT_CONTAINS(result.err, "printed 1 page of 1505 x 400 pixels");
-        EXPECT_EQ(result.number("/bytes"), 4 * 400 * rip::packed_bytes(1505, bits));
+        EXPECT_EQ(result.number("/bytes"), 1600 * rip::packed_bytes(1505, bits));
         EXPECT_LT(result.number("/first_band_seconds"), result.number("/seconds"));
         ASSERT_EQ(print(job + Names{"--format", "raw"}).hashes(), result.hashes());
         for (int ink = 0; ink < rip::kInkCount; ++ink) {

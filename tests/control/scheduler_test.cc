@@ -26,7 +26,7 @@ public:
         tell("consumer", [&](Message& m) {
             m.mutable_reserved()->set_bands(bands);
             m.mutable_reserved()->set_depth(depth);
-            m.mutable_reserved()->set_slots(2 * depth + producers.size());
+            m.mutable_reserved()->set_slots(producers.size() + depth + depth);
         });
         std::string said;
         for (const std::string& name : producers)
@@ -104,7 +104,7 @@ private:
                                m.expel().attempt().slot());
         if (m.has_cleanup()) return fmt::format("cleanup {}({})", command.to, m.cleanup().reason());
         if (m.has_finished()) return fmt::format("finished({})", m.finished().error());
-        return m.has_reserve() ? "reserve" : "other";
+        return m.has_reserve() ? "reserve" : "preload " + command.to;
     }
 
     Scheduler scheduler_{7};
@@ -133,6 +133,39 @@ TEST(Scheduler, ASilentProducerKeepsItsSlotAndLosesItsBand) {
     EXPECT_EQ(s.computed("a", s.tickets[0]), "");  // Too late.
 }
 
+TEST(Scheduler, ABandThatIsHeldUpGoesToAnotherEvenWhileHeartbeatsCome) {
+    Stage s;
+    s.start({"a", "b"}, 2, 2);
+    s.pass(50ms, {"a", "b"});
+    s.computed("b", s.tickets[1]);
+    s.expelled(s.tickets[1]);
+    EXPECT_EQ(s.pass(300ms, {"a", "b"}), "");
+    EXPECT_EQ(s.pass(200ms, {"a", "b"}), "b band 0 slot 2");
+}
+
+TEST(Scheduler, ALostBandDoesNotGoBackToTheProducerThatLostIt) {
+    Stage s;
+    s.start({"a", "b"}, 2, 2);
+    s.computed("a", s.tickets[0]);
+    EXPECT_EQ(s.expelled(s.tickets[0], wire::Expelled::LOST), "");
+    s.computed("b", s.tickets[1]);
+    EXPECT_EQ(s.expelled(s.tickets[1]), "b band 0 slot 0");
+}
+
+TEST(Scheduler, ARestartedOrNewProducerIsPreloadedAndTakesOver) {
+    Stage s;
+    s.start({"a"}, 2, 1);
+    EXPECT_EQ(s.tell("a",
+                     [](Message& m) {
+                         m.mutable_register_node()->set_threads(1);
+                         m.mutable_register_node()->set_incarnation(2);
+                     }),
+              "preload a");
+    EXPECT_EQ(s.tell("a", [](Message& m) { m.mutable_preloaded(); }), "a band 0 slot 1");
+    EXPECT_EQ(s.pass(400ms, {"b"}), "preload b");
+    EXPECT_EQ(s.tell("b", [](Message& m) { m.mutable_preloaded(); }), "b band 0 slot 2");
+}
+
 TEST(Scheduler, SleepingThroughTimeBlamesNobody) {
     Stage s;
     s.start({"a"}, 2, 2);
@@ -150,7 +183,7 @@ TEST(Scheduler, AJobFailsWhenItsLastProducerIsDeadOrLongSilent) {
     EXPECT_CONTAINS(frozen.pass(16s, {}), "no producer answered");
     Stage empty;
     empty.submit(1);
-    EXPECT_CONTAINS(empty.pass(16s, {}), "finished(too few producers joined");
+    EXPECT_CONTAINS(empty.pass(16s, {}), "finished(0 of 1 producers joined");
 }
 
 TEST(Scheduler, ACorruptBandIsMadeAgainButNotForEver) {

@@ -172,13 +172,19 @@ TEST_F(Links, WhereIoUringIsBlockedOnlyAutoFallsBack) {
     }).get();
 }
 
-TEST_F(Links, AProducerThatCannotStartSaysWhy) {
-    EXPECT_CONTAINS(print(job + Names{"--transport", "socket", "--interface", "nowhere"}).text("/error"),
-                    "'nowhere' is not an IPv4 or IPv6 address");
+TEST_F(Links, SetUpMistakesAreNamed) {
+    const Names lab{"--transport", "socket", "--interface"};
+    EXPECT_CONTAINS(print(job + lab + Names{"192.0.2.77"}).text("/error"), "cannot listen on 192.0.2.77");
+    EXPECT_EQ(print(job + lab + Names{"eth0"}).status, 2);
+    EXPECT_EQ(print(job + lab + Names{"0.0.0.0"}).status, 2);
+    const Names listening{"--listen", "ipc://" + folder / "scheduler"};
+    EXPECT_CONTAINS(print(job + listening + Names{"--key", job[0]}).text("/error"),
+                    "not a pressfeed cluster key");
     const Result no_port =
-        print(job + Names{"--transport", "dpdk", "--listen", "ipc://" + folder / "s", "--key", job[0],
-                          "--interface", "192.0.2.1", "--eal", "--no-huge --no-pci"});
-    EXPECT_CONTAINS(no_port.text("/error"), "not a pressfeed cluster key");
+        run(Names{"env", "XDG_CONFIG_HOME=" + folder / "", kPressfeed, "print", "--transport", "dpdk",
+                  "--interface", "192.0.2.1", "--eal", "--no-huge --no-pci --no-shconf"} +
+            job + listening);
+    EXPECT_CONTAINS(no_port.err, "must give one port");
 }
 
 class Hosts : public Links {

@@ -154,7 +154,8 @@ TEST_F(Sources, AJpegMayBePaddedButMayNotLackScans) {
 
     bytes = read_file(write_jpeg(path, picture, true));
     const ByteVector start_of_scan{0xff, 0xda};
-    bytes.erase(std::ranges::find_end(bytes, start_of_scan).begin(), bytes.end() - 2);
+    bytes.erase(std::find_end(bytes.begin(), bytes.end(), start_of_scan.begin(), start_of_scan.end()),
+                bytes.end() - 2);
     write_file(path, bytes);
     EXPECT_CONTAINS(error_of([&] { read_pixels(path); }), "truncated");
 }

@@ -41,7 +41,7 @@ public:
     datagram::Mac mac{};
     std::size_t receive_capacity = 0;  // In frames.
     std::optional<int> numa_node;
-    bool sends_without_copy = false;  // Whether the last body went to the driver from where it lay.
+    bool sends_without_copy = false;  // Whether the last body left from where it lay.
 };
 
 /// DPDK's environment. A process can start it only once.

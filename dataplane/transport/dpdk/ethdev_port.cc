@@ -30,6 +30,7 @@ public:
         if (driver != "net_memif") require(result, "start");
         rte_eth_macaddr_get(id, reinterpret_cast<rte_ether_addr*>(mac.data()));
         // A body needs a segment of its own. A card also needs it to be contiguous, which takes an IOMMU.
+        driver_copies_ = driver == "net_af_packet";
         lends_ = (offloads_ & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) != 0 &&
                  (software_ || rte_eal_iova_mode() == RTE_IOVA_VA);
     }
@@ -128,7 +129,7 @@ private:
             add_checksums(packet);
         if (frame.body.empty()) return;
         rte_mbuf* body = lends_ ? lent_.lend(pool_, *frame.owner, frame.body) : nullptr;
-        sends_without_copy = body != nullptr;
+        sends_without_copy = body != nullptr && !driver_copies_;
         if (body != nullptr) {
             rte_pktmbuf_chain(&packet, body);
         } else {
@@ -151,11 +152,12 @@ private:
 
     std::uint16_t id_;
     rte_eth_dev_info info_{};
-    bool software_ = false;  // The driver copies frames itself, by their virtual addresses.
+    bool software_ = false;  // The driver reaches frames by their virtual addresses.
     std::uint64_t offloads_ = 0;
     rte_mempool* pool_ = nullptr;
     bool started_ = false;
     bool lends_ = false;
+    bool driver_copies_ = false;
     LentBuffers lent_;
     std::array<rte_mbuf*, kBurst> received_{};
     std::array<io::ConstBytes, kBurst> frames_;
