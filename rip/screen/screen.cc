@@ -14,6 +14,16 @@ HWY_BEFORE_NAMESPACE();
 namespace pressfeed::rip::HWY_NAMESPACE {
 namespace {
 
+// The slot was last read on another processor, and a plain prefetch would leave that one its copy. GCC emits
+// this instruction only for a target that names it, but every processor with AVX2 accepts it.
+HWY_INLINE void prefetch_for_writing(const std::uint8_t* place) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    asm("prefetchw (%0)" : : "r"(place));
+#else
+    __builtin_prefetch(place, 1);
+#endif
+}
+
 /// Takes the codes out of eight phases and stores them as kBits bytes for each lane.
 template <int kBits>
 HWY_INLINE void pack(const Tones (&screened)[kPhases], std::uint8_t* out) {
@@ -75,7 +85,7 @@ void screen_chunks(const ScreenRows rows, const Tone* tile, std::size_t first_ch
                 screened[phase] = tone;
             }
             // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
-            __builtin_prefetch(out + chunks * kChunkGroups * kBits, 1);
+            prefetch_for_writing(out + chunks * kChunkGroups * kBits);
             // The emulated vectors cannot store words at odd addresses.
             if (HWY_LIKELY(room >= kStepBytes && HWY_TARGET != HWY_EMU128)) {
                 pack<kBits>(screened, out);
