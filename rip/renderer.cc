@@ -9,7 +9,7 @@ namespace pressfeed::rip {
 namespace {
 
 // Widening and screening take turns on pieces this long, so that tones and tables stay in the L1 cache.
-constexpr std::size_t kPieceChunks = 8;
+constexpr std::size_t kPieceChunks = 16;
 // More rows than this at once would push their thresholds out of it.
 constexpr std::size_t kMaxRowsAtOnce = 8;
 

@@ -11,7 +11,7 @@
 namespace pressfeed::rip {
 namespace {
 
-constexpr std::size_t kBlockBytes = 64 << 10;     // Rows are read in blocks of about this size.
+constexpr std::size_t kBlockBytes = 256 << 10;    // Rows are read in blocks of about this size.
 constexpr std::size_t kMaxStripBytes = 16 << 20;  // A larger compressed strip is read row by row.
 
 /// Undoes TIFF's horizontal predictor on one row.
