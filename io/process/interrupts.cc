@@ -18,7 +18,12 @@ Interrupts::Interrupts() {
     struct sigaction hang_up {};
     sigaction(SIGHUP, nullptr, &hang_up);
     if (hang_up.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);  // Under nohup it stays ignored.
-    pthread_sigmask(SIG_BLOCK, &set, nullptr);
+    sigset_t inherited;
+    pthread_sigmask(SIG_BLOCK, &set, &inherited);
+    // The terminal signals a whole group. A Child finds these blocked, and leaves them to its parent.
+    for (const int number : {SIGINT, SIGQUIT, SIGHUP}) {
+        if (sigismember(&inherited, number) == 1) sigdelset(&set, number);
+    }
     signals_ = Descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd");
 }
 

@@ -106,8 +106,8 @@ TEST_P(Conformance, AnOrdinaryUserWithLittleLockableMemoryNeedsNoSetUp) {
     Names command{"prlimit", "--memlock=8388608", "env", "XDG_RUNTIME_DIR=" + folder / ""};
     if (geteuid() == 0)
         command = command + Names{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"};
-    if (const char* options = std::getenv("TSAN_OPTIONS"); options != nullptr && geteuid() == 0)
-        command = command + Names{"env", "TSAN_OPTIONS=report_bugs=0"};
+    std::filesystem::copy(PRESSFEED_SCRIPTS "/../tests/support/tsan.supp", folder / "tsan.supp");
+    command = command + Names{"env", "TSAN_OPTIONS=halt_on_error=1 suppressions=" + folder / "tsan.supp"};
     const Result result = run(
         command + Names{folder / "pressfeed", "bench", "feed", "--bytes", "64MiB", "--band-size", "6MiB"} +
         transport);

@@ -36,10 +36,12 @@ public:
     }
     EthdevPort(const EthdevPort&) = delete;
     EthdevPort& operator=(const EthdevPort&) = delete;
-    // A card must stop reading our memory. The software drivers need nothing, and memif's stop would race
-    // with its peer's.
+    // A card must stop reading our memory, and af_xdp must take its program off the interface. The software
+    // drivers need nothing, and memif's stop would race with its peer's.
     ~EthdevPort() override {
-        if (!software_) rte_eth_dev_stop(id_);
+        if (software_) return;
+        rte_eth_dev_stop(id_);
+        rte_eth_dev_close(id_);
     }
 
     bool start() override { return started_ = started_ || rte_eth_dev_start(id_) == 0; }
