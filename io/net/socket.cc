@@ -85,6 +85,10 @@ void connect_tcp(const Descriptor& socket, const std::string& address) {
     check(connect(socket.get(), peer->ai_addr, peer->ai_addrlen), "cannot connect to " + address);
 }
 
+void wake_for(const Descriptor& socket, int bytes) {
+    setsockopt(socket.get(), SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+}
+
 void hang_up(const Descriptor& socket) { shutdown(socket.get(), SHUT_RDWR); }
 
 }  // namespace pressfeed::io

@@ -17,6 +17,9 @@ Descriptor accept_tcp(const Descriptor& listener);
 Descriptor tcp_socket_for(const std::string& address);
 void connect_tcp(const Descriptor& socket, const std::string& address);
 
+/// A waiting reader is woken only once this many bytes have come.
+void wake_for(const Descriptor& socket, int bytes);
+
 /// Makes every call on the socket fail, those that are blocked in other threads included.
 void hang_up(const Descriptor& socket);
 

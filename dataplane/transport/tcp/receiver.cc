@@ -82,7 +82,15 @@ private:
 
     void receive(io::Stream& stream, const Pull& pull) {
         Frame frame;
-        stream.receive(frame.storage(), pull.destination);
+        constexpr int kWakeBytes = 256 << 10;
+        // Waking for every segment is costly for both ends. A larger step is safe only
+        // while at least that much is still to come.
+        const std::size_t bulk =
+            pull.destination.size() / 2 > kWakeBytes ? pull.destination.size() - kWakeBytes : 0;
+        if (bulk > 0) io::wake_for(socket_, kWakeBytes);
+        stream.receive(frame.storage(), pull.destination.first(bulk));
+        if (bulk > 0) io::wake_for(socket_, 1);
+        stream.receive(pull.destination.subspan(bulk), {});
         if (!frame.same_band({pull.ticket, pull.destination.size()}))
             io::fail("{} sent the wrong band", address_);
         zero_copy_ = (be32toh(frame.flags) & Frame::kZeroCopy) != 0;

@@ -8,7 +8,7 @@ namespace pressfeed::dataplane {
 
 // `uring` and `socket` differ only in the system calls that they make. The receiver connects and sends a
 // frame for each band that it wants; the sender answers each, in order, with a frame and the band. Since
-// the receiver knows what comes next, it reads the frame and the band into place with one call.
+// the receiver knows what comes next, it reads the frame and the band straight into place.
 
 /// In network byte order.
 struct Frame {
