@@ -12,15 +12,14 @@ void RingGrowth::watch() {
     if (tail || busy || size.depth == size.max_depth) return;
 
     const std::uint32_t fill = ring_.fill();
-    if (4 * fill >= 3 * size.depth) was_nearly_full_ = true;
-    if (2 * fill >= size.depth || !std::exchange(was_nearly_full_, false)) return;
+    if (2 * fill < size.depth) wanted_ = std::min(size.depth + (size.depth + 1) / 2, size.max_depth);
+    if (size.depth >= wanted_ || 4 * fill < 3 * size.depth) return;
     // If the memory is not to be had, the failure stays in the future and the job goes on as it was.
-    growing_ = std::async(std::launch::async,
-                          [this, depth = std::min(size.depth + (size.depth + 1) / 2, size.max_depth)] {
-                              io::lower_thread_priority();
-                              ring_.grow(depth);
-                              grown_();
-                          });
+    growing_ = std::async(std::launch::async, [this, depth = size.depth + 1] {
+        io::lower_thread_priority();
+        ring_.grow(depth);
+        grown_();
+    });
 }
 
 }  // namespace pressfeed::dataplane

@@ -7,7 +7,8 @@
 namespace pressfeed::dataplane {
 
 /// Deepens a paced job's ring when it has had a near miss: it fell below half, so the reaction time was
-/// too short for this job. For the thread that sees bands released.
+/// too short for this job. New memory takes processor time that a ring in trouble cannot spare, so it grows
+/// a slot at a time, and only while it is nearly full again. For the thread that sees bands released.
 class RingGrowth {
 public:
     /// `grown` is called on another thread, once the new slots have their memory.
@@ -19,7 +20,7 @@ public:
 private:
     Ring& ring_;
     std::function<void()> grown_;
-    bool was_nearly_full_ = true;  // Since it last grew. If it never fills, more slots would not help.
+    std::uint32_t wanted_ = 0;
     std::future<void> growing_;
 };
 

@@ -125,7 +125,7 @@ TEST_F(Driver, AnUnderrunAtTheDriverFailsBothSides) {
     }
 }
 
-// This driver reads flat out, so it keeps emptying a ring that was sized for a slow press.
+// This driver reads in bursts, so it keeps emptying a ring that was sized for a slow press.
 TEST_F(Driver, APacedRingGrowsWhileTheJobRunsAndKeepsItsBytes) {
     const Names longer{"--height", "20in", "--width", "1in", "--rate", "1KiB/s"};
     Process printing(job(longer));
@@ -133,7 +133,9 @@ TEST_F(Driver, APacedRingGrowsWhileTheJobRunsAndKeepsItsBytes) {
     pf_fill_level first{};
     pf_fill(ring, &first);
     dataplane::RunningChecksum cyan;
+    std::uint32_t bands = 0;
     for (pf_rows rows{}; pf_read(ring, PF_WHOLE_BAND, kMinute, &rows) == PF_OK;) {
+        if (++bands % 40 == 0) pf_wait_until_full(ring, kMinute);
         if (rows.page == 1) cyan.add({rows.planes[0], rows.count * std::size_t{300}});
     }
     const Result result = printing.wait();
