@@ -135,7 +135,7 @@ TEST_F(Driver, APacedRingGrowsWhileTheJobRunsAndKeepsItsBytes) {
     dataplane::RunningChecksum cyan;
     std::uint32_t bands = 0;
     for (pf_rows rows{}; pf_read(ring, PF_WHOLE_BAND, kMinute, &rows) == PF_OK;) {
-        if (++bands % 40 == 0) pf_wait_until_full(ring, kMinute);
+        if (++bands % 40 < 10) pf_wait_until_full(ring, kMinute);
         if (rows.page == 1) cyan.add({rows.planes[0], rows.count * std::size_t{300}});
     }
     const Result result = printing.wait();

@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -27,6 +29,22 @@ struct Header {
 void encode(const Header& header, std::uint8_t* out);
 /// Empty if the datagram is not one of ours.
 std::optional<Header> decode(ConstBytes datagram);
+
+/// The last few tickets of finished bands. A probe or its answer may come after the band is whole, which is
+/// nobody's fault and is not counted as a dropped packet.
+class RecentTickets {
+public:
+    void add(Ticket ticket) {
+        if (!has(ticket)) tickets_[count_++ % tickets_.size()] = ticket;
+    }
+    [[nodiscard]] bool has(Ticket ticket) const {
+        return ticket != 0 && std::ranges::find(tickets_, ticket) != tickets_.end();
+    }
+
+private:
+    std::array<Ticket, 64> tickets_{};
+    std::size_t count_ = 0;
+};
 
 /// The part of a band that a chunk is. Empty if there is no such chunk.
 template <typename Span>

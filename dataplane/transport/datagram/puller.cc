@@ -33,9 +33,7 @@ void Puller::receive(Clock::time_point now, ConstBytes datagram) {
     const auto transfer =
         header && header->kind != Header::Kind::request ? find(header->ticket) : transfers_.end();
     if (transfer == transfers_.end()) {
-        // The answer to a probe may come after its band is whole, which is nobody's fault.
-        const bool late = header && header->ticket != 0 && std::ranges::count(retired_, header->ticket) > 0;
-        stats_.dropped_packets += late ? 0 : 1;
+        if (!header || !retired_.has(header->ticket)) ++stats_.dropped_packets;
         return;
     }
     Peer& peer = peers_[transfer->peer];
@@ -142,7 +140,7 @@ void Puller::finish(std::list<Transfer>::iterator transfer, const std::string& p
         if (open.ticket == pull.ticket) peer.open_bytes -= std::size_t{open.run.count} * peer.chunk_bytes;
         return open.ticket == pull.ticket;
     });
-    retired_[retired_count_++ % retired_.size()] = pull.ticket;
+    retired_.add(pull.ticket);
     spare_.splice(spare_.end(), transfers_, transfer);
     pull.observer->pulled(pull.ticket, problem);
 }

@@ -80,8 +80,7 @@ private:
     std::vector<Peer> peers_;
     std::list<Transfer> transfers_;  // Lowest band first.
     std::list<Transfer> spare_;      // Finished ones, kept for their memory.
-    std::array<Ticket, 64> retired_{};
-    std::size_t retired_count_ = 0;
+    RecentTickets retired_;
     TransportStats stats_;
 };
 

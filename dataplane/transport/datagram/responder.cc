@@ -10,9 +10,11 @@ bool Responder::receive(const Station& from, ConstBytes datagram) {
         return false;
     }
     io::Piece band = outbox_.find(request->ticket);
+    if (band.bytes.empty()) return served_.has(request->ticket);
     if (chunk_of(band.bytes, std::uint64_t{request->chunk} + request->count - 1, request->chunk_bytes)
             .empty())
         return false;
+    served_.add(request->ticket);
     backlog_.push_back({from, *request, std::move(band)});
     return true;
 }

@@ -38,6 +38,7 @@ private:
     const Outbox& outbox_;
     std::size_t max_chunk_bytes_;
     std::deque<Owed> backlog_;
+    RecentTickets served_;
 };
 
 }  // namespace pressfeed::dataplane::datagram
