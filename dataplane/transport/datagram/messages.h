@@ -30,7 +30,7 @@ void encode(const Header& header, std::uint8_t* out);
 /// Empty if the datagram is not one of ours.
 std::optional<Header> decode(ConstBytes datagram);
 
-/// The last few tickets of finished bands. A probe or its answer may come after the band is whole, which is
+/// The last few tickets that were in use. A probe or its answer may come after the band is whole, which is
 /// nobody's fault and is not counted as a dropped packet.
 class RecentTickets {
 public:

@@ -20,8 +20,7 @@ public:
     Responder(const Outbox& outbox, std::size_t max_chunk_bytes)
         : outbox_(outbox), max_chunk_bytes_(max_chunk_bytes) {}
 
-    /// Takes a datagram from the network. False if it is malformed or has no ticket on offer, and so is
-    /// dropped.
+    /// Takes a datagram from the network. False if it is dropped as malformed or unticketed.
     bool receive(const Station& from, ConstBytes datagram);
     /// Writes the next chunks to send, and returns how many. They stay the next ones until sent().
     std::size_t peek(std::span<Chunk> out) const;
