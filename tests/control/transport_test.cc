@@ -107,7 +107,9 @@ TEST_P(Conformance, AnOrdinaryUserWithLittleLockableMemoryNeedsNoSetUp) {
     if (geteuid() == 0)
         command = command + Names{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"};
     std::filesystem::copy(PRESSFEED_SCRIPTS "/../tests/support/tsan.supp", folder / "tsan.supp");
-    command = command + Names{"env", "TSAN_OPTIONS=halt_on_error=1 suppressions=" + folder / "tsan.supp"};
+    command =
+        command +
+        Names{"env", "LSAN_OPTIONS=", "TSAN_OPTIONS=halt_on_error=1 suppressions=" + folder / "tsan.supp"};
     const Result result = run(
         command + Names{folder / "pressfeed", "bench", "feed", "--bytes", "64MiB", "--band-size", "6MiB"} +
         transport);
