@@ -1,6 +1,7 @@
 executable(
   'microbenchmarks',
   'dataplane/ring.cc',
+  'io/turn.cc',
   'main.cc',
   'rip/kernels.cc',
   dependencies: [rip, dataplane, dependency('benchmark')],

@@ -31,6 +31,7 @@ control = declare_dependency(
     'cli/options.cc',
     'cli/progress.cc',
     'cli/report.cc',
+    'cli/rotate_command.cc',
     'cli/subcommands.cc',
     'cli/terminal.cc',
     'cli/units.cc',

@@ -1,9 +1,8 @@
-dataplane_needs = [io, dependency('libxxhash'), dependency('liblz4'), dependency('libtiff-4', version: '>=4.5')]
+dataplane_needs = [io, dependency('liblz4')]
 module_dir = get_option('libdir') / 'pressfeed'
 
 dataplane_library = static_library(
   'dataplane',
-  'band/checksum.cc',
   'band/layout.cc',
   'band/packing.cc',
   'drain/drain.cc',

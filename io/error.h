@@ -26,4 +26,14 @@ Result check(Result result, std::string_view what) {
     return result;
 }
 
+/// Returns `action()`, and puts `name` before the text of any failure.
+template <typename Action>
+auto naming(const std::string& name, Action action) {
+    try {
+        return action();
+    } catch (const std::exception& error) {
+        fail("{}: {}", name, error.what());
+    }
+}
+
 }  // namespace pressfeed::io

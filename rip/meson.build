@@ -1,14 +1,7 @@
-# The kernels need 128-bit blocks, so Highway's emulated vectors replace its one-lane target, and Arm
-# uses NEON rather than the length-agnostic SVE.
-highway = declare_dependency(
-  dependencies: dependency('libhwy'),
-  compile_args: ['-DHWY_BROKEN_EMU128=0', '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)'],
-)
 lcms = dependency('lcms2')
 libjpeg = dependency('libjpeg')
 libpng = dependency('libpng')
-libtiff = dependency('libtiff-4', version: '>=4.5')
-rip_needs = [io, highway, lcms, libjpeg, libpng, libtiff, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
+rip_needs = [io, lcms, libjpeg, libpng, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
 
 blue_noise = custom_target(
   output: 'blue_noise_ranks.cc',
@@ -38,6 +31,9 @@ rip = declare_dependency(
     'proof/png_writer.cc',
     'proof/proof.cc',
     'renderer.cc',
+    'rotate/spool.cc',
+    'rotate/tiff_rotation.cc',
+    'rotate/turned_image.cc',
     'scale/axis.cc',
     'scale/reducer.cc',
     'scale/widener.cc',
@@ -46,14 +42,15 @@ rip = declare_dependency(
     'source/decode_window.cc',
     'source/exif.cc',
     'source/formats.cc',
-    'source/inflate.cc',
     'source/jpeg.cc',
-    'source/orientation.cc',
     'source/png.cc',
     'source/samples.cc',
     'source/source.cc',
-    'source/tiff.cc',
-    'source/tiff_file.cc',
+    'source/tiff/decoder.cc',
+    'source/tiff/file.cc',
+    'source/tiff/inflate.cc',
+    'source/tiff/pieces.cc',
+    'source/tiff/rows.cc',
     dependencies: rip_needs,
   ),
 )

@@ -149,6 +149,11 @@ int run_driver(const dataplane::SimulatedDriver& driver, bool json) {
     return conclude(account, account.error, driver_summary, driver_json, json);
 }
 
+int run_rotate(const RotateRequest& request, bool json) {
+    const RotateReport report = rotate_file(request);
+    return conclude(report, report.error, rotate_summary, rotate_json, json);
+}
+
 int run_doctor(bool json) {
     const std::vector<Finding> findings = examine_host();
     output(json ? doctor_json(findings) : doctor_table(findings));

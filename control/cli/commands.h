@@ -1,5 +1,6 @@
 #pragma once
 #include "control/cli/job_plan.h"
+#include "control/cli/rotate_command.h"
 #include "control/node/embedded_cluster.h"
 #include "dataplane/driver/simulator.h"
 
@@ -11,6 +12,7 @@ int run_print(PrintRequest request, ClusterOptions cluster, bool json);
 int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json);
 int run_producer(ProducerOptions options, const std::string& key_file);
 int run_driver(const dataplane::SimulatedDriver& driver, bool json);
+int run_rotate(const RotateRequest& request, bool json);
 int run_doctor(bool json);
 int run_chart(const std::string& path);
 

@@ -70,7 +70,7 @@ void add_file(const PrintRequest& request, const std::string& path, const std::s
             page.set_image(id);
             page.set_number(page.number() + 1);
             page.set_name(fmt::format("{}_p{:04}", stem, page.number()));
-            const rip::Image image = rip::probe_image(file, id);
+            const rip::Image image = rip::probe_image(file, id, io::Turn::from_number(job.turn()));
             size_page(request, image, page);
             *job.add_pages() = page;
             notes.insert(image.warnings.begin(), image.warnings.end());

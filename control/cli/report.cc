@@ -130,6 +130,24 @@ std::string driver_summary(const dataplane::DriverAccount& account) {
                        format_seconds(account.seconds), format_bytes(bytes / account.seconds));
 }
 
+std::string rotate_json(const RotateReport& report) {
+    Json json = describe_outcome(report.error, report.bytes);
+    json.update({{"seconds", report.seconds},
+                 {"passes", report.passes},
+                 {"staged", report.staged},
+                 {"direct", report.direct},
+                 {"device", report.device},
+                 {"bytes_read", report.bytes_read},
+                 {"bytes_written", report.bytes_written}});
+    return to_text(json);
+}
+
+std::string rotate_summary(const RotateReport& report) {
+    const auto bytes = static_cast<double>(report.bytes);
+    return fmt::format("turned {} in {} ({}/s), in {}", format_bytes(bytes), format_seconds(report.seconds),
+                       format_bytes(bytes / report.seconds), report.passes == 1 ? "one pass" : "two passes");
+}
+
 std::string doctor_json(const std::vector<Finding>& findings) {
     Json json;
     for (const Finding& finding : findings)

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "control/cli/doctor.h"
+#include "control/cli/rotate_command.h"
 #include "control/messages.pb.h"
 #include "dataplane/driver/simulator.h"
 
@@ -27,6 +28,8 @@ std::string feed_json(const Report& report);
 std::string feed_summary(const Report& report);
 std::string driver_json(const dataplane::DriverAccount& account);
 std::string driver_summary(const dataplane::DriverAccount& account);
+std::string rotate_json(const RotateReport& report);
+std::string rotate_summary(const RotateReport& report);
 std::string doctor_json(const std::vector<Finding>& findings);
 std::string doctor_table(const std::vector<Finding>& findings);
 

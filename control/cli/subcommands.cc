@@ -42,6 +42,41 @@ std::string short_name(Text text) {
     return text;
 }
 
+std::size_t memory_of(Text text) {
+    return static_cast<std::size_t>(within(parse_bytes(text), 64 << 10, 1e15, "from 64KiB to 1000TB"));
+}
+
+/// A turn is given as an angle, then mirrors of the result.
+struct TurnChoice {
+    int degrees = 0;
+    bool transpose = false;
+    bool mirror = false;
+    bool flip = false;
+
+    [[nodiscard]] io::Turn turn() const {
+        return (transpose ? io::Turn{false, false, true} : io::Turn::clockwise(degrees))
+            .then({mirror, flip, false});
+    }
+};
+
+void add_turn_options(Options& options, Text angle_option, TurnChoice& choice) {
+    options.add_choice(angle_option, {"0", "90", "180", "270"}, "Turn clockwise", "0",
+                       [&](int quarters) { choice.degrees = 90 * quarters; });
+    options.add_flag("--mirror", "Swap left and right, after turning", choice.mirror);
+}
+
+void add_spool_options(Options& options, wire::Job& job) {
+    options.add("--memory", "SIZE", "A larger image is turned through the spool, in this much memory", "1GiB",
+                [&](Text text) { job.set_turn_memory(memory_of(text)); });
+    options.add("--spool", "DIR", "Where turned images are kept [spool in the cache folder]",
+                [&](Text text) { job.set_spool(text); });
+    options.add("--spool-limit", "SIZE", "The most that is kept there, or 0", "20GiB", [&](Text text) {
+        job.set_spool_limit(
+            text == "0" ? 0
+                        : static_cast<std::uint64_t>(within(parse_bytes(text), 0, 1e15, "at most 1000TB")));
+    });
+}
+
 void add_output_options(Options& options, wire::Job& job, bool& wants_files) {
     job.set_folder(".");
     options.add("-o,--output", "DIR", "Folder for the separations [.]", [&](Text text) {
@@ -145,9 +180,10 @@ Subcommand print() {
         ClusterOptions cluster;
         bool json = false;
         bool wants_files = false;
+        TurnChoice turn;
     };
     const auto settings = std::make_shared<Settings>();
-    auto& [request, cluster, json, wants_files] = *settings;
+    auto& [request, cluster, json, wants_files, turn] = *settings;
     Options options;
     options.add(
         "FILE", "", "Files to print, in order",
@@ -155,6 +191,8 @@ Subcommand print() {
     add_output_options(options, request.job, wants_files);
     options.add_flag("--json", "Print a report on standard output", json);
     add_render_options(options, request);
+    add_turn_options(options, "--rotate", turn);
+    add_spool_options(options, request.job);
     add_delivery_options(options, request.job, cluster);
     return {"",
             "print",
@@ -169,7 +207,69 @@ Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wron
             [settings] {
                 wire::Job& job = settings->request.job;
                 if (!job.ring().empty() && !settings->wants_files) job.set_format(wire::Job::NONE);
+                job.set_turn(settings->turn.turn().number());
                 return run_print(settings->request, settings->cluster, settings->json);
+            }};
+}
+
+Subcommand rotate() {
+    struct Settings {
+        RotateRequest request;
+        TurnChoice turn;
+        std::optional<std::size_t> element_bytes;
+        bool json = false;
+    };
+    const auto settings = std::make_shared<Settings>();
+    Settings& s = *settings;
+    io::RotationOptions& engine = s.request.options;
+    Options options;
+    options.add(
+        "IN", "", "A TIFF, or with --raw a bare matrix", [&](Text text) { s.request.input = text; },
+        Count::required);
+    options.add(
+        "OUT", "", "The turned copy, of the same kind", [&](Text text) { s.request.output = text; },
+        Count::required);
+    add_turn_options(options, "--angle", s.turn);
+    options.add_flag("--flip", "Swap top and bottom, after turning", s.turn.flip);
+    options.add_flag("--transpose", "Make rows of the columns, instead of turning", s.turn.transpose);
+    options.add("--raw", "WIDTHxHEIGHT", "The matrix's size in elements", [&](Text text) {
+        const auto [width, height] = parse_sides(text, 4'000'000'000);
+        within(static_cast<double>(width) * height, 1, 1e15, "at most 10^15 elements");
+        s.request.raw = io::Shape{width, height};
+    });
+    options.add("--element-bytes", "N", "The size of its elements [1]",
+                [&](Text text) { s.element_bytes = parse_count(text, 1, 64); });
+    options.add("--memory", "SIZE", "The most that the command takes, page cache included", "1GiB",
+                [&](Text text) { engine.memory = memory_of(text); });
+    options.add("--stage", "DIR", "A folder on a fast disk, to help a slow one",
+                [&](Text text) { engine.stage = text; });
+    options.add_flag("--one-pass", "Write each byte once, even where two passes are quicker",
+                     engine.one_pass);
+    options.add_choice("--disk", {"auto", "ssd", "hdd", "raid"}, "What the files are on", "auto",
+                       [&](int kind) {
+                           engine.device = std::array<std::optional<io::Device>, 4>{
+                               std::nullopt, io::Device::ssd(), io::Device::hdd(), io::Device::raid()}[kind];
+                       });
+    options.add_choice("--io", {"auto", "buffered"}, "auto is direct I/O wherever that works", "auto",
+                       [&](int way) { engine.direct = way == 0; });
+    options.add_flag("--json", "Print a report on standard output", s.json);
+    return {"",
+            "rotate",
+            "Turn or mirror a TIFF or a raw matrix of any size",
+            R"(Examples:
+  pressfeed rotate banner.tif turned.tif --angle 90
+  pressfeed rotate in.raw out.raw --transpose --raw 125000x64000 --memory 256MiB)",
+            options,
+            [settings] {
+                auto& [request, turn, element_bytes, json] = *settings;
+                if (turn.transpose && turn.degrees != 0)
+                    throw UsageError("give --angle or --transpose, not both");
+                if (turn.degrees == 0 && !turn.transpose && !turn.mirror && !turn.flip)
+                    throw UsageError("give --angle 90, 180 or 270, --transpose, --mirror or --flip");
+                if (element_bytes && !request.raw) throw UsageError("--element-bytes needs --raw");
+                if (request.raw) request.raw->bits = 8 * element_bytes.value_or(1);
+                request.turn = turn.turn();
+                return run_rotate(request, json);
             }};
 }
 
@@ -268,7 +368,13 @@ Subcommand chart() {
 }  // namespace
 
 std::vector<Subcommand> subcommands() {
-    return {print(), chart(), producer(), driver(), doctor(), {"", "bench", "Measure this host", "", {}, {}},
+    return {print(),
+            rotate(),
+            chart(),
+            producer(),
+            driver(),
+            doctor(),
+            {"", "bench", "Measure this host", "", {}, {}},
             feed()};
 }
 

@@ -122,6 +122,14 @@ std::pair<double, double> parse_dpi(const std::string& text) {
     return {one(text.substr(0, by)), one(text.substr(by + 1))};
 }
 
+std::pair<std::uint32_t, std::uint32_t> parse_sides(const std::string& text, std::uint32_t most) {
+    const std::string sides = lower_without_spaces(text);
+    const std::size_t by = sides.find('x');
+    if (by == std::string::npos)
+        throw UsageError(fmt::format("expected two numbers with an x between, not '{}'", text));
+    return {parse_count(sides.substr(0, by), 1, most), parse_count(sides.substr(by + 1), 1, most)};
+}
+
 std::string format_bytes(double bytes) {
     const char* unit = "B";
     for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {

@@ -27,6 +27,8 @@ std::string parse_endpoint(const std::string& text);
 std::string parse_own_address(const std::string& text);
 /// "1200" or "1200x600": across, then along the page.
 std::pair<double, double> parse_dpi(const std::string& text);
+/// "125000x64000": two whole numbers.
+std::pair<std::uint32_t, std::uint32_t> parse_sides(const std::string& text, std::uint32_t most);
 
 /// Such as "366 MiB" or "3.63 GiB".
 std::string format_bytes(double bytes);

@@ -78,9 +78,12 @@ private:
     std::shared_ptr<const rip::Page> open(OpenPage& page, const wire::Page& spec) {
         const std::lock_guard lock(page.opening);
         if (!page.ready) {
-            page.ready =
-                std::make_shared<rip::Page>(plan_, std::make_shared<rip::Source>(page.file, spec.image()),
-                                            rip::Size{spec.width(), spec.height()});
+            page.ready = std::make_shared<rip::Page>(
+                plan_,
+                std::make_shared<rip::Source>(
+                    page.file, spec.image(), io::Turn::from_number(job_.turn()),
+                    rip::Spool{job_.turn_memory(), job_.spool(), job_.spool_limit()}),
+                rip::Size{spec.width(), spec.height()});
         }
         return page.ready;
     }

@@ -5,8 +5,8 @@
 #include "control/node/loaded_job.h"
 #include "control/protocol/job.h"
 #include "control/scheduler/scheduler.h"
-#include "dataplane/band/checksum.h"
 #include "dataplane/band/packing.h"
+#include "io/checksum.h"
 #include "io/random.h"
 #include "io/thread/threads.h"
 
@@ -140,7 +140,7 @@ void Producer::run(std::size_t thread, const Task& task, wire::Message& reply) {
     const dataplane::Bytes band = job.outlet->begin(attempt.ticket(), attempt.slot()).first(place.bytes);
     job.loaded->make(thread, place, band.data());
     reply.mutable_computed()->set_ticket(attempt.ticket());
-    if (!job.outlet->stays_in_process()) reply.mutable_computed()->set_checksum(dataplane::checksum(band));
+    if (!job.outlet->stays_in_process()) reply.mutable_computed()->set_checksum(io::checksum(band));
 
     const wire::Job& spec = job.order.job();
     const std::size_t bytes = spec.compress() ? dataplane::pack_band(band) : band.size();

@@ -7,6 +7,7 @@
 
 #include "control/protocol/link.h"
 #include "io/error.h"
+#include "io/file/user_folders.h"
 
 namespace pressfeed::control {
 namespace {
@@ -14,14 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kFormat = "pressfeed-key-1";
-
-fs::path default_path() {
-    const char* config = std::getenv("XDG_CONFIG_HOME");
-    const char* home = std::getenv("HOME");
-    if (config != nullptr && *config != '\0') return fs::path(config) / "pressfeed/cluster.key";
-    if (home == nullptr) io::fail("HOME is not set, so the cluster key needs --key");
-    return fs::path(home) / ".config/pressfeed/cluster.key";
-}
 
 // Linking is all or nothing and never replaces, so nodes that start together end up with one key.
 void create(const fs::path& path) {
@@ -43,7 +36,9 @@ void create(const fs::path& path) {
 std::string key_file_text(const std::string& key) { return fmt::format("{} {}\n", kFormat, key); }
 
 std::string load_cluster_key(const std::string& path) {
-    const fs::path place = path.empty() ? default_path() : fs::path(path);
+    const fs::path place = path.empty()
+                               ? io::user_folder("XDG_CONFIG_HOME", ".config", "--key") / "cluster.key"
+                               : fs::path(path);
     if (path.empty() && !fs::exists(place)) create(place);
     std::ifstream file(place);
     if (!file) io::fail_system(place.native() + ": cannot open");

@@ -6,9 +6,9 @@
 #include <random>
 #include <thread>
 
-#include "dataplane/band/checksum.h"
 #include "dataplane/drain/pacer.h"
 #include "dataplane/driver/pressfeed_driver.h"
+#include "io/checksum.h"
 #include "io/error.h"
 
 namespace pressfeed::dataplane {
@@ -44,14 +44,14 @@ public:
 
     std::vector<std::uint64_t> take_hashes() {
         std::vector<std::uint64_t> hashes;
-        for (RunningChecksum& sum : sums_) hashes.push_back(sum.take());
+        for (io::RunningChecksum& sum : sums_) hashes.push_back(sum.take());
         return hashes;
     }
 
 private:
     void read(std::size_t ink) { sums_[ink].add({rows_->planes[ink], rows_->count * page_->row_bytes[ink]}); }
 
-    std::vector<RunningChecksum> sums_;
+    std::vector<io::RunningChecksum> sums_;
     const pf_page_info* page_ = nullptr;
     const pf_rows* rows_ = nullptr;
     std::barrier<> step_;

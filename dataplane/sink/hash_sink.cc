@@ -7,7 +7,7 @@ void HashSink::write(const Rows& rows) {
 }
 
 void HashSink::end_page(std::size_t /*page*/) {
-    for (RunningChecksum& plane : running_) hashes_.push_back(plane.take());
+    for (io::RunningChecksum& plane : running_) hashes_.push_back(plane.take());
 }
 
 }  // namespace pressfeed::dataplane

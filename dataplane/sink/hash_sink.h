@@ -1,8 +1,8 @@
 #pragma once
 #include <vector>
 
-#include "dataplane/band/checksum.h"
 #include "dataplane/sink/sink.h"
+#include "io/checksum.h"
 
 namespace pressfeed::dataplane {
 
@@ -18,7 +18,7 @@ public:
     [[nodiscard]] const std::vector<std::uint64_t>& hashes() const { return hashes_; }
 
 private:
-    std::vector<RunningChecksum> running_;
+    std::vector<io::RunningChecksum> running_;
     std::vector<std::uint64_t> hashes_;
 };
 

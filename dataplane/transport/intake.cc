@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "dataplane/band/checksum.h"
 #include "dataplane/band/packing.h"
+#include "io/checksum.h"
 
 namespace pressfeed::dataplane {
 
@@ -40,7 +40,7 @@ bool Intake::intact(const Delivery& delivery) const {
     const Bytes band = ring_->slot(delivery.slot).first(ring_->layout().place(delivery.band).bytes);
     if (delivery.packed_bytes > 0 && !unpack_band(band, std::min(delivery.packed_bytes, band.size())))
         return false;
-    return checksum(band) == delivery.checksum;
+    return io::checksum(band) == delivery.checksum;
 }
 
 }  // namespace pressfeed::dataplane

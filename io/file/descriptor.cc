@@ -1,5 +1,6 @@
 #include "io/file/descriptor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -22,6 +23,16 @@ void write_all(int fd, ConstBytes bytes, std::string_view name) {
     while (!bytes.empty()) {
         bytes = bytes.subspan(check(TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size())), name));
     }
+}
+
+void write_all_at(int fd, std::uint64_t offset, ConstBytes bytes, std::string_view name) {
+    check(lseek(fd, static_cast<off_t>(offset), SEEK_SET), name);
+    write_all(fd, bytes, name);
+}
+
+void set_aside(int fd, std::uint64_t bytes, std::string_view name) {
+    if (bytes > 0 && fallocate(fd, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP)
+        fail_system(name);
 }
 
 int wait_readable(std::initializer_list<int> fds, std::chrono::milliseconds timeout) {

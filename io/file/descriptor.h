@@ -36,6 +36,9 @@ private:
 
 /// Writes every byte at the file position, or throws with `name`.
 void write_all(int fd, ConstBytes bytes, std::string_view name);
+void write_all_at(int fd, std::uint64_t offset, ConstBytes bytes, std::string_view name);
+/// Reserves the first `bytes` of a file on its disk, where the file system can.
+void set_aside(int fd, std::uint64_t bytes, std::string_view name);
 
 constexpr std::chrono::milliseconds kForever{-1};
 

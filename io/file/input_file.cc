@@ -27,7 +27,7 @@ InputFile::InputFile(const std::string& path)
 }
 
 std::size_t InputFile::read_some(std::uint64_t offset, Bytes out) const {
-    if (abandoned_) fail("reading was cancelled");
+    require_wanted();
     std::size_t done = 0;
     while (done < out.size() && offset + done < size_) {
         const auto at = static_cast<off_t>(offset + done);
@@ -41,6 +41,14 @@ std::size_t InputFile::read_some(std::uint64_t offset, Bytes out) const {
 void InputFile::read(std::uint64_t offset, Bytes out) const {
     if (read_some(offset, out) < out.size()) fail("the file is truncated");
 }
+
+void InputFile::require_wanted() const {
+    if (abandoned_) fail("reading was cancelled");
+}
+
+void InputFile::read_no_further_than_asked() const { posix_fadvise(fd(), 0, 0, POSIX_FADV_RANDOM); }
+
+void InputFile::forget_pages() const { posix_fadvise(fd(), 0, 0, POSIX_FADV_DONTNEED); }
 
 std::uint64_t InputFile::revision() const {
     const struct stat status = status_of(fd_);

@@ -25,6 +25,13 @@ public:
 
     /// Makes every later read throw, which stops a decoder in the middle of a long call.
     void abandon() { abandoned_ = true; }
+    /// Throws if it was abandoned.
+    void require_wanted() const;
+
+    // For a reader that must not fill the page cache.
+    void read_no_further_than_asked() const;
+    void forget_pages() const;
+    [[nodiscard]] int fd() const { return fd_.get(); }
 
 private:
     Descriptor fd_;

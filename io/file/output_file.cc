@@ -113,8 +113,7 @@ void OutputFile::stop_direct_writes() {
 }
 
 void OutputFile::write_cached(std::uint64_t offset, ConstBytes bytes) {
-    check(lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET), what_);
-    write_all(file_.get(), bytes, what_);
+    write_all_at(file_.get(), offset, bytes, what_);
 }
 
 void OutputFile::close() {

@@ -65,15 +65,15 @@ Descriptor StagingFolder::create(const std::string& name, std::uint64_t bytes) {
     const std::string what = final_path(name) + ": cannot write";
     // Find out now what would make the rename fail at the end.
     std::error_code error;
-    if (fs::is_directory(fs::symlink_status(final_path(name), error))) fail_system(what, EISDIR);
+    const fs::file_status existing = fs::status(final_path(name), error);
+    if (fs::is_directory(existing)) fail_system(what, EISDIR);
+    if (fs::is_other(existing)) fail("{}: it is a device or a pipe, not a file", what);
     if (error == std::errc::filename_too_long) fail_system(what, ENAMETOOLONG);
 
     Descriptor file(open(staged_path(names_.size()).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
                     what);
     names_.push_back(name);
-    if (bytes > 0 && fallocate(file.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
-        fail_system(what);
-    }
+    set_aside(file.get(), bytes, what);
     return file;
 }
 
@@ -85,6 +85,13 @@ void StagingFolder::commit() {
         fail_system(final_path(names_[moved]) + ": cannot write", error);
     }
     names_.clear();
+}
+
+void StagingFolder::sync() const {
+    const std::string what = destination_.native() + ": cannot sync";
+    const Descriptor folder(open(destination_.c_str(), kFolderFlags), what);
+    // Some file systems do not sync folders.
+    if (fsync(folder.get()) != 0 && errno != EINVAL) fail_system(what);
 }
 
 // Staged names end in .part, so that a program that watches for finished files leaves them alone.

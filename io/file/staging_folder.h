@@ -27,6 +27,8 @@ public:
 
     /// Moves every file into place. If one cannot be moved, none stays.
     void commit();
+    /// Makes the new names last through a power cut.
+    void sync() const;
 
 private:
     [[nodiscard]] std::filesystem::path staged_path(std::size_t index) const;

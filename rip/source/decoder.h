@@ -31,6 +31,8 @@ using ImageId = std::uint64_t;
 std::vector<ImageId> list_images(const File& file);
 std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id);
 
+bool is_tiff(const io::InputFile& file);
+
 std::unique_ptr<Decoder> open_jpeg(const File& file);
 std::unique_ptr<Decoder> open_png(const File& file);
 std::unique_ptr<Decoder> open_tiff(const File& file, ImageId id);

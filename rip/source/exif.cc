@@ -28,7 +28,8 @@ void read_exif(io::ConstBytes exif, Image& image) {
     exif_data_load_data(data.get(), block.data(), block.size());
 
     const double orientation = number(*data, EXIF_TAG_ORIENTATION, 1);
-    if (orientation >= 1 && orientation <= 8) image.orientation = static_cast<int>(orientation);
+    if (orientation >= 1 && orientation <= 8)
+        image.orientation = io::Turn::from_orientation(static_cast<int>(orientation));
 
     Resolution found;
     const double unit = number(*data, EXIF_TAG_RESOLUTION_UNIT, 2);

@@ -11,14 +11,16 @@ using namespace std::string_view_literals;
 
 enum class Format { jpeg, png, tiff };
 
-Format format_of(const io::InputFile& file) {
+std::string first_bytes(const io::InputFile& file) {
     std::array<std::uint8_t, 8> bytes{};
-    const std::string_view start(reinterpret_cast<const char*>(bytes.data()), file.read_some(0, bytes));
+    return {reinterpret_cast<const char*>(bytes.data()), file.read_some(0, bytes)};
+}
+
+Format format_of(const io::InputFile& file) {
+    const std::string start = first_bytes(file);
     if (start.starts_with("\xff\xd8\xff")) return Format::jpeg;
     if (start.starts_with("\x89PNG")) return Format::png;
-    for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-        if (start.starts_with(magic)) return Format::tiff;
-    }
+    if (is_tiff(file)) return Format::tiff;
     if (start.empty()) io::fail("the file is empty");
     io::fail("unsupported format: pressfeed prints JPEG, PNG and TIFF");
 }
@@ -37,6 +39,11 @@ void drop_foreign_profile(Image& image) {
 }
 
 }  // namespace
+
+bool is_tiff(const io::InputFile& file) {
+    const std::string magic = first_bytes(file).substr(0, 4);
+    return magic == "II*\0"sv || magic == "MM\0*"sv || magic == "II+\0"sv || magic == "MM\0+"sv;
+}
 
 std::vector<ImageId> list_images(const File& file) {
     return format_of(*file) == Format::tiff ? list_tiff_pages(file) : std::vector<ImageId>{0};

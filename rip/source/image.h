@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/rotate/turn.h"
+
 namespace pressfeed::rip {
 
 /// The value is the number of channels. In grey and RGB 255 is paper; in CMYK 0 is.
@@ -60,11 +62,14 @@ struct Image {
     ColourSpace space = ColourSpace::rgb;
     ProfileBytes profile;  // Empty if there is none.
     Resolution resolution;
-    int orientation = 1;    // As in Exif and TIFF.
+    io::Turn orientation;   // What shows it the right way up.
     bool line_art = false;  // One bit a pixel: its edges must stay sharp.
     std::vector<std::string> warnings;
 
-    [[nodiscard]] std::size_t row_bytes() const { return std::size_t{size.width} * channels(space); }
+    [[nodiscard]] io::Shape shape() const {
+        return {size.width, size.height, std::size_t{8} * channels(space)};
+    }
+    [[nodiscard]] std::size_t row_bytes() const { return shape().row_bytes(); }
 };
 
 }  // namespace pressfeed::rip

@@ -1,25 +1,25 @@
 #include "rip/source/source.h"
 
 #include "io/memory/memory.h"
+#include "rip/rotate/turned_image.h"
 #include "rip/source/decode_window.h"
-#include "rip/source/orientation.h"
 #include "rip/tone.h"
 
 namespace pressfeed::rip {
 namespace {
 
-/// For formats with random access, each thread decodes just the blocks that it needs.
 class BlockReader final : public RowReader {
 public:
     explicit BlockReader(std::unique_ptr<Decoder> decoder)
         : decoder_(std::move(decoder)),
-          block_(decoder_->block_rows * decoder_->image.row_bytes() + kRowSlackBytes) {}
+          block_rows_(std::max(decoder_->block_rows, 1U)),
+          block_(block_rows_ * decoder_->image.row_bytes() + kRowSlackBytes) {}
 
     const std::uint8_t* row(std::uint32_t y) override {
         if (y - first_ >= rows_) {
             rows_ = 0;  // In case decoding throws.
-            first_ = y - y % decoder_->block_rows;
-            const std::uint32_t rows = std::min(decoder_->block_rows, decoder_->image.size.height - first_);
+            first_ = y - y % block_rows_;
+            const std::uint32_t rows = std::min(block_rows_, decoder_->image.size.height - first_);
             decoder_->decode(first_, rows, block_.data());
             rows_ = rows;
         }
@@ -28,6 +28,7 @@ public:
 
 private:
     std::unique_ptr<Decoder> decoder_;
+    std::uint32_t block_rows_;
     io::Memory block_;
     std::uint32_t first_ = 0;
     std::uint32_t rows_ = 0;
@@ -35,21 +36,32 @@ private:
 
 }  // namespace
 
-Image probe_image(const File& file, ImageId id) { return upright(open_decoder(file, id)->image); }
+std::unique_ptr<RowReader> read_blocks(std::unique_ptr<Decoder> decoder) {
+    return std::make_unique<BlockReader>(std::move(decoder));
+}
 
-Source::Source(const File& file, ImageId id) {
+Image probe_image(const File& file, ImageId id, io::Turn turn) {
+    return turned(open_decoder(file, id)->image, turn);
+}
+
+Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool) {
     std::unique_ptr<Decoder> decoder = open_decoder(file, id);
-    image_ = upright(decoder->image);
-    MakeDecoder make_decoder = [file, id] { return open_decoder(file, id); };
+    image_ = turned(decoder->image, turn);
+    turn = decoder->image.orientation.then(turn);
+    const auto mirror_if_asked = [turn](std::unique_ptr<Decoder> stored) {
+        return turn.reverse_columns ? mirrored(std::move(stored)) : std::move(stored);
+    };
+    MakeDecoder make_decoder = [=] { return mirror_if_asked(open_decoder(file, id)); };
     // Where one block is most of the image, a copy for each thread would multiply memory and work.
     const bool indivisible = decoder->block_rows > decoder->image.size.height / 2;
-    if (decoder->image.orientation != 1 || indivisible) {
-        make_decoder = hold_upright(*decoder);
+    if (turn.transpose || turn.reverse_rows || indivisible) {
+        make_decoder = hold_turned(file, id, std::move(decoder), turn, spool);
     } else if (decoder->block_rows == 0) {
-        make_reader_ = decode_once(std::move(decoder), make_decoder);
+        make_reader_ = decode_once(mirror_if_asked(std::move(decoder)), make_decoder);
         return;
     }
-    make_reader_ = [make_decoder] { return std::make_unique<BlockReader>(make_decoder()); };
+    // With random access, each thread decodes just the blocks that it needs.
+    make_reader_ = [make_decoder] { return read_blocks(make_decoder()); };
 }
 
 }  // namespace pressfeed::rip

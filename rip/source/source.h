@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "rip/rotate/spool.h"
 #include "rip/source/decoder.h"
 
 namespace pressfeed::rip {
@@ -21,13 +22,18 @@ public:
 using MakeDecoder = std::function<std::unique_ptr<Decoder>()>;
 using MakeReader = std::function<std::unique_ptr<RowReader>()>;
 
-/// What the header says of an image once it is the right way up.
-Image probe_image(const File& file, ImageId id);
+/// Decodes a block at a time on the caller's thread. If the decoder reads only from the top, so must the
+/// caller.
+std::unique_ptr<RowReader> read_blocks(std::unique_ptr<Decoder> decoder);
 
-/// An image, the right way up, that any number of threads read at once. Decoding starts at once.
+/// What the header says of an image once it is the right way up and then turned.
+Image probe_image(const File& file, ImageId id, io::Turn turn = {});
+
+/// An image, the right way up and then turned, that any number of threads read at once. Decoding starts at
+/// once.
 class Source {
 public:
-    Source(const File& file, ImageId id);
+    Source(const File& file, ImageId id, io::Turn turn = {}, const Spool& spool = {});
 
     [[nodiscard]] const Image& image() const { return image_; }
     [[nodiscard]] std::unique_ptr<RowReader> reader() const { return make_reader_(); }

@@ -4,8 +4,8 @@
 
 #include <csignal>
 
-#include "dataplane/band/checksum.h"
 #include "dataplane/driver/pressfeed_driver.h"
+#include "io/checksum.h"
 #include "tests/support/images.h"
 #include "tests/support/program.h"
 
@@ -132,7 +132,7 @@ TEST_F(Driver, APacedRingGrowsWhileTheJobRunsAndKeepsItsBytes) {
     attach();
     pf_fill_level first{};
     pf_fill(ring, &first);
-    dataplane::RunningChecksum cyan;
+    io::RunningChecksum cyan;
     std::uint32_t bands = 0;
     for (pf_rows rows{}; pf_read(ring, PF_WHOLE_BAND, kMinute, &rows) == PF_OK;) {
         if (++bands % 40 < 10) pf_wait_until_full(ring, kMinute);

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "dataplane/band/checksum.h"
+#include "io/checksum.h"
 #include "rip/simd/targets.h"
 #include "tests/support/program.h"
 #include "tests/support/render.h"
@@ -33,7 +33,7 @@ TEST_F(Print, WritesTaggedSeparationsWhoseRowsHaveTheReportedHashes) {
             EXPECT_EQ(std::tuple(plane.size.width, plane.size.height, plane.bits, plane.photometric,
                                  plane.x_dpi, plane.y_dpi, plane.ink, plane.big),
                       std::tuple(1505, 400, bits, 0, 1500, 600, rip::kInkNames[ink], false));
-            EXPECT_EQ(fmt::format("{:016x}", dataplane::checksum(plane.packed)), result.hashes()[ink]);
+            EXPECT_EQ(fmt::format("{:016x}", io::checksum(plane.packed)), result.hashes()[ink]);
             EXPECT_TRUE(read_file(stem + ".raw") == plane.packed);
         }
     }
@@ -43,7 +43,7 @@ TEST_F(Print, WritesTaggedSeparationsWhoseRowsHaveTheReportedHashes) {
 TEST_F(Print, ALargeSeparationReachesTheDiskWhole) {
     const Result result = print(
         {write_tiff(folder / "a.tif", noise({99, 99}, 3)), "-o", out, "--width", "4.5in", "--bits", "8"});
-    EXPECT_EQ(fmt::format("{:016x}", dataplane::checksum(read_plane(out + "/a_p0001_Black.tif").packed)),
+    EXPECT_EQ(fmt::format("{:016x}", io::checksum(read_plane(out + "/a_p0001_Black.tif").packed)),
               result.hashes().at(3));
 }
 

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <thread>
 
-#include "dataplane/band/checksum.h"
 #include "dataplane/ring/sizing.h"
 #include "dataplane/transport/intake.h"
+#include "io/checksum.h"
 #include "tests/support/files.h"
 #include "tests/support/layouts.h"
 
@@ -91,7 +91,7 @@ TEST(Intake, PublishesABandOnceAndOnlyIfItIsIntact) {
     const auto intake = std::make_shared<Intake>(
         ring, [&](Ticket, Outcome outcome, const std::string&) { outcomes.push_back(outcome); });
     const auto receiver = make_receiver({});
-    const std::uint64_t of_zeros = checksum(ByteVector(100));
+    const std::uint64_t of_zeros = io::checksum(ByteVector(100));
     ring->slot(0)[99] = 1;
     intake->pull(*receiver, "", {11, 0, 0, of_zeros});
     intake->pull(*receiver, "", {12, 0, 1, std::nullopt});  // Never sealed.

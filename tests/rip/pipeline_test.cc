@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "dataplane/band/checksum.h"
+#include "io/checksum.h"
 #include "rip/proof/drop_counter.h"
 #include "rip/scale/axis.h"
 #include "rip/screen/blue_noise.h"
@@ -122,9 +122,9 @@ TEST(Scale, ReductionKeepsAThinLine) {
 
 TEST(BlueNoise, IsTheSameInEveryBuildAndUsesEveryRank) {
     EXPECT_EQ(std::set(kBlueNoiseRanks.begin(), kBlueNoiseRanks.end()).size(), kBlueNoiseRanks.size());
-    EXPECT_EQ(dataplane::checksum(
-                  {reinterpret_cast<const std::uint8_t*>(kBlueNoiseRanks.data()), sizeof kBlueNoiseRanks}),
-              0x05467ec5b094707cU);
+    EXPECT_EQ(
+        io::checksum({reinterpret_cast<const std::uint8_t*>(kBlueNoiseRanks.data()), sizeof kBlueNoiseRanks}),
+        0x05467ec5b094707cU);
 }
 
 // Blue noise has little energy at low frequencies, so any patch holds nearly its share of the drops.

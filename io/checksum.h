@@ -6,16 +6,16 @@
 
 struct XXH3_state_s;
 
-namespace pressfeed::dataplane {
+namespace pressfeed::io {
 
 /// XXH3-64 with seed 0, using the widest instructions that this processor has.
-std::uint64_t checksum(io::ConstBytes bytes);
+std::uint64_t checksum(ConstBytes bytes);
 
 /// The same, of bytes that come in pieces.
 class RunningChecksum {
 public:
     RunningChecksum();
-    void add(io::ConstBytes bytes);
+    void add(ConstBytes bytes);
     /// Returns the checksum so far, and starts again.
     std::uint64_t take();
 
@@ -26,4 +26,4 @@ private:
     std::unique_ptr<XXH3_state_s, Free> state_;
 };
 
-}  // namespace pressfeed::dataplane
+}  // namespace pressfeed::io

@@ -1,4 +1,4 @@
-#include "rip/source/tiff_file.h"
+#include "rip/source/tiff/file.h"
 
 #include <array>
 #include <cstdio>

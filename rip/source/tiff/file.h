@@ -26,6 +26,14 @@ public:
         return absent;
     }
 
+    /// A tag of counted bytes. Empty if it is absent.
+    [[nodiscard]] io::ConstBytes blob(std::uint32_t number) const {
+        std::uint32_t size = 0;
+        const std::uint8_t* bytes = nullptr;
+        TIFFGetField(get(), number, &size, &bytes);
+        return {bytes, size};
+    }
+
     /// Call after each libtiff call: some codecs report damage and still return success.
     void require(bool succeeded) const;
 

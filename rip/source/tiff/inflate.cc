@@ -1,4 +1,4 @@
-#include "rip/source/inflate.h"
+#include "rip/source/tiff/inflate.h"
 
 #include <algorithm>
 
