@@ -39,6 +39,7 @@ io = declare_dependency(
     'rotate/rotated_file.cc',
     'rotate/tiling.cc',
     'rotate/transpose.cc',
+    'text.cc',
     'thread/futex.cc',
     'thread/threads.cc',
     'uring/uring.cc',

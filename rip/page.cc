@@ -1,34 +1,64 @@
 #include "rip/page.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pressfeed::rip {
+namespace {
+
+Filter enlarging_filter(const Page& page) {
+    if (page.source->image().line_art) return Filter::nearest;
+    const bool wider = page.separated.width < page.placement.across.printed;
+    const bool longer = page.separated.height < page.placement.along.printed;
+    const Filter filter = page.plan->settings().filter;
+    if (!wider && !longer) return Filter::nearest;
+    return filter == Filter::edge && !(wider && longer) ? Filter::bicubic : filter;
+}
+
+}  // namespace
 
 Plan::Plan(Settings settings)
     : settings_(std::move(settings)),
-      screen_(std::async(std::launch::async, [bits = settings_.bits] { return Screen(bits); })) {}
+      screen_(std::async(std::launch::async, [this] { return Screen(settings_); })) {}
 
-std::shared_ptr<const Separator> Plan::separator_for(const Image& image) {
+std::shared_ptr<const Separator> Plan::separator_for(const Pixels& pixels) {
     constexpr std::size_t kMaxKept = 8;
     const std::lock_guard lock(mutex_);
-    for (const Kept& kept : kept_) {
-        if (kept.space == image.space && kept.profile == image.profile) return kept.separator;
+    for (const auto& [kind, separator] : kept_) {
+        if (kind == pixels) return separator;
     }
     if (kept_.size() == kMaxKept) kept_.erase(kept_.begin());
-    kept_.push_back(
-        {image.space, image.profile, std::make_shared<Separator>(image.space, image.profile, settings_)});
-    return kept_.back().separator;
+    return kept_.emplace_back(pixels, std::make_shared<Separator>(pixels, settings_)).second;
 }
 
-Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source, Size printed_size)
+bool revisits_rows(const Settings& settings, const Placement& placement) {
+    return placement.along.repeats > 1 ||
+           std::ranges::any_of(settings.inks, [](const Ink& ink) { return ink.offset_along > 0; });
+}
+
+Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source, const Placement& place)
     : plan(std::move(job_plan)),
       source(std::move(image_source)),
-      printed(printed_size),
-      separated{std::min(printed.width, source->image().size.width),
-                std::min(printed.height, source->image().size.height)},
-      enlarging(source->image().line_art ? Filter::nearest : plan->settings().filter),
+      placement(place),
+      separated{std::min(place.across.printed, place.across.count),
+                std::min(place.along.printed, place.along.count)},
+      reducing(source->image().line_art && !plan->settings().average_line_art ? Filter::nearest
+                                                                              : plan->settings().filter),
+      enlarging(enlarging_filter(*this)),
       separator(plan->separator_for(source->image())),
-      widener(separated.width, printed.width, enlarging),
-      screen(plan->screen()) {}
+      widener(separated.width, place.across, enlarging),
+      screen(plan->screen()),
+      heads(plan->settings(), place.sheet()) {
+    const Settings& settings = plan->settings();
+    for (std::size_t ink = 0; ink < settings.inks.size(); ++ink) {
+        const auto reach = [&](double dpi, std::uint32_t pixels, const Run& run) {
+            return static_cast<std::uint32_t>(
+                std::ceil(settings.inks[ink].choke_inches * dpi * pixels / run.printed - 1e-6));
+        };
+        chokes[ink] = {reach(settings.x_dpi, separated.width, place.across),
+                       reach(settings.y_dpi, separated.height, place.along)};
+        gains.push_back(heads.gains(ink));
+    }
+}
 
 }  // namespace pressfeed::rip

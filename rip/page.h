@@ -4,11 +4,10 @@
 #include <mutex>
 #include <vector>
 
-#include "rip/colour/separator.h"
+#include "rip/ink/separated_rows.h"
+#include "rip/layout/head_map.h"
 #include "rip/scale/widener.h"
 #include "rip/screen/screen.h"
-#include "rip/settings.h"
-#include "rip/source/source.h"
 
 namespace pressfeed::rip {
 
@@ -20,33 +19,34 @@ public:
     [[nodiscard]] const Settings& settings() const { return settings_; }
     [[nodiscard]] const Screen& screen() const { return screen_.get(); }
     /// Building a separator takes milliseconds, so the last few are kept.
-    std::shared_ptr<const Separator> separator_for(const Image& image);
+    std::shared_ptr<const Separator> separator_for(const Pixels& pixels);
 
 private:
-    struct Kept {
-        ColourSpace space;
-        ProfileBytes profile;
-        std::shared_ptr<const Separator> separator;
-    };
-
     Settings settings_;
     std::shared_future<Screen> screen_;  // Built while Little CMS reads the profiles.
     std::mutex mutex_;
-    std::vector<Kept> kept_;
+    std::vector<std::pair<Pixels, std::shared_ptr<const Separator>>> kept_;
 };
 
-/// One image at its printed size, ready for any number of renderers.
+/// Whether a page comes back to its image's rows: for a repeat, or for an ink that is printed later.
+bool revisits_rows(const Settings& settings, const Placement& placement);
+
+/// One image in its place on a sheet, ready for any number of renderers.
 struct Page {
-    Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source, Size printed_size);
+    Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source, const Placement& place);
 
     std::shared_ptr<Plan> plan;
     std::shared_ptr<Source> source;
-    Size printed;
-    Size separated;    // The size at which colour is converted: on each axis, the smaller of the two.
-    Filter enlarging;  // Line art is never interpolated. It is averaged when reduced, or lines would vanish.
+    Placement placement;
+    Size separated;  // The size at which colour is converted: on each axis, the smaller of source and print.
+    Filter reducing;
+    Filter enlarging;
     std::shared_ptr<const Separator> separator;
+    Chokes chokes{};
     Widener widener;
     const Screen& screen;
+    HeadMap heads;
+    std::vector<std::vector<Tone>> gains;  // For each ink.
 };
 
 }  // namespace pressfeed::rip

@@ -1,8 +1,10 @@
 #include "rip/renderer.h"
 
+#include <algorithm>
 #include <cstring>
+#include <map>
 
-#include "rip/scale/axis.h"
+#include "rip/scale/edge_doubler.h"
 #include "rip/scale/reducer.h"
 
 namespace pressfeed::rip {
@@ -13,90 +15,241 @@ constexpr std::size_t kPieceChunks = 16;
 // More rows than this at once would push their thresholds out of it.
 constexpr std::size_t kMaxRowsAtOnce = 8;
 
+class CroppedReader final : public RowReader {
+public:
+    explicit CroppedReader(const Page& page)
+        : source_(page.source->reader()),
+          top_(page.placement.along.first),
+          skipped_(page.placement.across.first * page.source->image().pixel_bytes()) {}
+
+    const std::uint8_t* row(std::uint32_t y) override { return source_->row(top_ + y) + skipped_; }
+    void rest() override { source_->rest(); }
+
+private:
+    std::unique_ptr<RowReader> source_;
+    std::uint32_t top_;
+    std::size_t skipped_;
+};
+
 /// Rests a reader however the band ends: other threads may be waiting for it to move on.
 struct Resting {
     RowReader& reader;
     ~Resting() { reader.rest(); }
 };
 
+void clear(io::RowsOut rows, std::size_t count, std::size_t bytes) {
+    for (std::size_t y = 0; y < count; ++y) std::memset(rows.row(y), 0, bytes);
+}
+
 }  // namespace
 
-Renderer::Renderer(std::shared_ptr<const Page> page)
-    : page_(std::move(page)), chunks_(io::divide_up(page_->printed.width, kChunkPixels)) {
-    const Image& image = page_->source->image();
-    reader_ = reduce(page_->source->reader(), image.size, page_->separated, channels(image.space),
-                     page_->plan->settings().filter);
-
-    const std::size_t narrow = io::round_up(page_->separated.width, kChunkPixels) + io::kCacheLine;
-    const std::size_t wide = chunks_ * kChunkPixels;
-    buffers_ = io::Memory(lines_.size() * kInkCount * (narrow + wide) * sizeof(Tone));
-    Tone* next = buffers_.as<Tone>();
-    for (Line& line : lines_) {
-        for (int ink = 0; ink < kInkCount; ++ink, next += narrow + wide) {
-            line.narrow[ink] = next;
-            line.wide[ink] = next + narrow;
-        }
+/// The inks that have the same offset along the web, and so print the same row of the sheet at once.
+class Renderer::Lane {
+public:
+    Lane(const Page& page, InkSet inks, std::uint32_t offset)
+        : page_(page),
+          settings_(page.plan->settings()),
+          offset_(offset),
+          cubic_(page.enlarging >= Filter::bicubic),
+          // A cubic overshoots, so the limit must see every ink again.
+          widened_(cubic_ ? page.separator->used() : inks),
+          printed_(inks),
+          sheet_width_(page.placement.sheet().width),
+          chunks_(io::divide_up(sheet_width_, kChunkPixels)),
+          height_(page.enlarging == Filter::edge ? doubled(page.separated.height) : page.separated.height),
+          reader_(reduce(std::make_unique<CroppedReader>(page),
+                         {page.placement.across.count, page.placement.along.count}, page.separated,
+                         page.source->image(), page.reducing)),
+          narrow_(separate_rows(*reader_, page.separated, *page.separator, page.chokes)),
+          wide_(cubic_ ? 4 : 2, widened_, sheet_width_),
+          blended_(cubic_ ? 1 : 0, widened_, kCubicChunks * kChunkPixels),
+          sheet_rows_(page.heads.plain()
+                          ? 1
+                          : settings_.inks.size() * kMaxRowsAtOnce * sheet_stride() + io::kCacheLine) {
+        if (page.enlarging == Filter::edge)
+            narrow_ = double_along_edges(std::move(narrow_), page.separated, widened_, settings_);
     }
-}
 
-void Renderer::render(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) {
-    const Resting resting{*reader_};
-    const Page& page = *page_;
-    const std::size_t row_bytes = packed_bytes(page.printed.width, page.plan->settings().bits);
-    const std::size_t ink_bytes = row_bytes * rows;
-    std::memset(out, 0, ink_bytes * page.separator->first_ink());
-
-    const auto position = [&](std::uint32_t y) {
-        return enlarged_position(y, page.separated.height, page.printed.height, page.enlarging);
-    };
-    for (std::uint32_t done = 0; done < rows;) {
-        // Take the output rows that lie between the same two source rows.
-        const std::uint32_t y = first_row + done;
-        const std::uint32_t source_row = position(y).index;
-        std::array<Tone, kMaxRowsAtOnce> weights{};
-        std::uint32_t count = 0;
-        for (; count < weights.size() && done + count < rows; ++count) {
-            const Between between = position(y + count);
-            if (between.index != source_row) break;
-            weights[count] = between.weight;
-        }
-
-        Line& above = separate(source_row);
-        Line* below = weights[count - 1] == 0 ? nullptr : &separate(source_row + 1);
-        screen_between(above, below,
-                       {nullptr, nullptr, {weights.data(), count}, y, out + done * row_bytes, row_bytes},
-                       ink_bytes);
-        done += count;
-    }
-}
-
-Renderer::Line& Renderer::separate(std::uint32_t source_row) {
-    Line& line = lines_[source_row % 2];
-    if (line.row != source_row) {
-        page_->separator->separate(reader_->row(source_row), page_->separated.width, line.narrow);
-        line.row = source_row;
-        line.widened = false;
-    }
-    return line;
-}
-
-void Renderer::screen_between(Line& above, Line* below, ScreenRows rows, std::size_t ink_bytes) {
-    std::uint8_t* const out = rows.out;
-    for (std::size_t first = 0; first < chunks_; first += kPieceChunks) {
-        const std::size_t count = std::min(kPieceChunks, chunks_ - first);
-        for (int ink = page_->separator->first_ink(); ink < kInkCount; ++ink) {
-            for (const Line* line : {&above, below}) {
-                if (line == nullptr || line->widened) continue;
-                page_->widener.widen(line->narrow[ink], first, count, line->wide[ink]);
+    void render(std::uint32_t first_row, std::uint32_t rows, const Planes& out) {
+        const Resting resting{*reader_};
+        for (std::uint32_t done = 0; done < rows;) {
+            const std::int64_t y = std::int64_t{first_row} + done - offset_;
+            const Group group = group_at(y, rows - done);
+            Planes to{};
+            each(printed_, [&](std::size_t ink) {
+                to[ink] = page_.heads.plain() ? out[ink].from(done, 0) : sheet_rows(ink);
+            });
+            if (group.blank) {
+                each(printed_, [&](std::size_t ink) {
+                    clear(out[ink].from(done, 0), group.rows,
+                          packed_bytes(page_.heads.nozzles(), settings_.inks[ink].bits));
+                });
+            } else {
+                cubic_ ? screen_cubic(group, y, to) : screen_linear(group, y, to);
+                for (std::size_t i = 0; !page_.heads.plain() && i < group.rows; ++i)
+                    each(printed_, [&](std::size_t ink) {
+                        page_.heads.to_nozzles(ink, y + i, to[ink].row(i), out[ink].row(done + i));
+                    });
             }
-            rows.above = above.wide[ink];
-            rows.below = below == nullptr ? nullptr : below->wide[ink];
-            rows.out = out + ink * ink_bytes;
-            page_->screen.apply(ink, rows, first, count);
+            done += group.rows;
         }
     }
-    above.widened = true;
-    if (below != nullptr) below->widened = true;
+
+private:
+    static constexpr std::size_t kCubicChunks = 4;
+
+    /// Rows of the sheet that lie between the same two source rows, or are all blank.
+    struct Group {
+        std::uint32_t rows = 0;
+        bool blank = true;
+        std::uint32_t source_row = 0;
+        std::array<Tone, kMaxRowsAtOnce> weights{};
+    };
+
+    /// A source row, which is widened piece by piece if `narrow` is set.
+    struct Widening {
+        const InkRows* narrow = nullptr;
+        const InkRows* wide = nullptr;
+    };
+
+    template <typename Action>
+    void each(InkSet inks, Action action) const {
+        for (std::size_t ink = 0; ink < settings_.inks.size(); ++ink) {
+            if (inks[ink]) action(ink);
+        }
+    }
+
+    [[nodiscard]] std::size_t sheet_stride() const {
+        return io::round_up(sheet_width_, io::kCacheLine) + io::kCacheLine;
+    }
+    [[nodiscard]] io::RowsOut sheet_rows(std::size_t ink) const {
+        return {sheet_rows_.data() + io::kCacheLine + ink * kMaxRowsAtOnce * sheet_stride(),
+                static_cast<std::ptrdiff_t>(sheet_stride())};
+    }
+
+    [[nodiscard]] Group group_at(std::int64_t y, std::uint32_t most) const {
+        const Run& along = page_.placement.along;
+        Group group;
+        for (; group.rows < std::min<std::size_t>(most, kMaxRowsAtOnce); ++group.rows) {
+            const std::optional<std::uint32_t> pixel = along.pixel_at(y + group.rows);
+            const Between between =
+                pixel ? enlarged_position(*pixel, page_.separated.height, along.printed, page_.enlarging)
+                      : Between{};
+            if (group.rows > 0 && (group.blank != !pixel || between.index != group.source_row)) break;
+            group.blank = !pixel;
+            group.source_row = between.index;
+            group.weights[group.rows] = between.weight;
+        }
+        return group;
+    }
+
+    Widening fetch(std::int64_t row) {
+        row = std::clamp<std::int64_t>(row, 0, height_ - 1);
+        const InkRows* narrow = nullptr;
+        const InkRows& wide = wide_.get(row, [&](const InkRows&) { narrow = &narrow_->row(row); });
+        return {narrow, &wide};
+    }
+
+    void widen(const Widening& row, std::size_t ink, std::size_t first, std::size_t count) const {
+        if (row.narrow == nullptr) return;
+        page_.widener.widen((*row.narrow)[ink], full_tone(settings_.inks[ink].bits), first, count,
+                            (*row.wide)[ink]);
+        if (!cubic_) adjust(ink, first, count, (*row.wide)[ink] + first * kChunkPixels);
+    }
+
+    void adjust(std::size_t ink, std::size_t first, std::size_t count, Tone* tones) const {
+        const std::vector<Tone>& gains = page_.gains[ink];
+        if (!gains.empty())
+            apply_gains(&gains[first * kChunkPixels], full_tone(settings_.inks[ink].bits),
+                        count * kChunkPixels, tones);
+    }
+
+    void screen_linear(const Group& group, std::uint32_t y, const Planes& out) {
+        const std::span weights(group.weights.data(), group.rows);
+        const Widening above = fetch(group.source_row);
+        const Widening below = std::ranges::max(weights) == 0 ? Widening() : fetch(group.source_row + 1);
+        for (std::size_t first = 0; first < chunks_; first += kPieceChunks) {
+            const std::size_t count = std::min(kPieceChunks, chunks_ - first);
+            each(printed_, [&](std::size_t ink) {
+                widen(above, ink, first, count);
+                widen(below, ink, first, count);
+                const std::size_t at = first * kChunkPixels;
+                page_.screen.apply(
+                    ink,
+                    {(*above.wide)[ink] + at, below.wide == nullptr ? nullptr : (*below.wide)[ink] + at,
+                     weights, y, out[ink], sheet_width_},
+                    first, count);
+            });
+        }
+    }
+
+    void screen_cubic(const Group& group, std::uint32_t y, const Planes& out) {
+        std::array<Widening, 4> taps;
+        for (std::size_t i = 0; i < taps.size(); ++i)
+            taps[i] = fetch(static_cast<std::int64_t>(group.source_row + i) - 1);
+        std::array<CubicWeights, kMaxRowsAtOnce> weights{};
+        std::ranges::transform(group.weights, weights.begin(), cubic_weights);
+        const InkRows& blended = blended_.place(0).inks;
+        for (std::size_t first = 0; first < chunks_; first += kCubicChunks) {
+            const std::size_t count = std::min(kCubicChunks, chunks_ - first);
+            for (const Widening& tap : taps)
+                each(widened_, [&](std::size_t ink) { widen(tap, ink, first, count); });
+            for (std::uint32_t i = 0; i < group.rows; ++i) {
+                each(widened_, [&](std::size_t ink) {
+                    const auto row = [&](int tap) { return (*taps[tap].wide)[ink] + first * kChunkPixels; };
+                    blend_cubic({row(0), row(1), row(2), row(3)}, weights[i],
+                                full_tone(settings_.inks[ink].bits), count * kChunkPixels, blended[ink]);
+                });
+                page_.separator->limit().apply(blended, count * kChunkPixels);
+                each(printed_, [&](std::size_t ink) {
+                    adjust(ink, first, count, blended[ink]);
+                    page_.screen.apply(ink,
+                                       {blended[ink],
+                                        nullptr,
+                                        {&group.weights[i], 1},
+                                        y + i,
+                                        out[ink].from(i, 0),
+                                        sheet_width_},
+                                       first, count);
+                });
+            }
+        }
+    }
+
+    const Page& page_;
+    const Settings& settings_;
+    const std::uint32_t offset_;
+    const bool cubic_;
+    const InkSet widened_;
+    const InkSet printed_;
+    const std::uint32_t sheet_width_;
+    const std::size_t chunks_;
+    const std::uint32_t height_;  // Of narrow_.
+    std::unique_ptr<RowReader> reader_;
+    std::unique_ptr<ToneRows> narrow_;
+    Lines wide_;
+    Lines blended_;
+    io::Memory sheet_rows_;  // Packed rows on their way to their nozzles.
+};
+
+Renderer::Renderer(std::shared_ptr<const Page> page) : page_(std::move(page)) {
+    const std::vector<Ink>& inks = page_->plan->settings().inks;
+    std::map<std::uint32_t, InkSet> by_offset;
+    for (std::size_t ink = 0; ink < inks.size(); ++ink) {
+        if (page_->separator->used()[ink]) by_offset[inks[ink].offset_along].set(ink);
+    }
+    for (const auto& [offset, set] : by_offset) lanes_.push_back(std::make_unique<Lane>(*page_, set, offset));
+}
+
+Renderer::~Renderer() = default;
+
+void Renderer::render(std::uint32_t first_row, std::uint32_t rows, const Planes& out) {
+    const std::vector<Ink>& inks = page_->plan->settings().inks;
+    for (std::size_t ink = 0; ink < inks.size(); ++ink) {
+        if (!page_->separator->used()[ink])
+            clear(out[ink], rows, packed_bytes(page_->heads.nozzles(), inks[ink].bits));
+    }
+    for (const std::unique_ptr<Lane>& lane : lanes_) lane->render(first_row, rows, out);
 }
 
 }  // namespace pressfeed::rip

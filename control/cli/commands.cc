@@ -17,7 +17,6 @@
 #include "io/thread/threads.h"
 #include "io/uring/uring.h"
 #include "rip/chart/chart.h"
-#include "rip/tone.h"
 
 namespace pressfeed::control {
 namespace {
@@ -51,7 +50,7 @@ double processor_seconds() {
 }
 
 /// Plans a job and runs it on an embedded cluster. Whatever goes wrong with it is in the report.
-Report run_job(ClusterOptions options, const std::function<wire::Job(std::vector<std::string>&)>& plan) {
+Report run_job(ClusterOptions options, const std::function<PlannedJob()>& plan) {
     const auto seconds = [start = dataplane::Clock::now()] {
         return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
     };
@@ -68,7 +67,10 @@ Report run_job(ClusterOptions options, const std::function<wire::Job(std::vector
     report.transport = options.transport.name;
     options.processes = options.processes || report.transport != "shm";
     try {
-        report.job = plan(report.warnings);
+        PlannedJob planned = plan();
+        report.job = std::move(planned.job);
+        report.nominal_rate = planned.nominal_rate;
+        report.warnings.insert(report.warnings.end(), planned.warnings.begin(), planned.warnings.end());
         if (report.job.compress() && report.transport == "shm")
             throw UsageError("--compress needs a network transport");
         for (const std::string& warning : report.warnings) tell("warning: " + warning);
@@ -107,8 +109,7 @@ int run_print(PrintRequest request, ClusterOptions cluster, bool json) {
     for (std::string& file : request.files) {
         if (!cluster.listen.empty() && !file.empty()) file = std::filesystem::absolute(file);
     }
-    const Report report = run_job(
-        std::move(cluster), [&](std::vector<std::string>& warnings) { return plan_job(request, warnings); });
+    const Report report = run_job(std::move(cluster), [&] { return plan_job(request); });
     return conclude(report, report.result.error(), print_summary, print_json, json);
 }
 
@@ -116,11 +117,15 @@ int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {
     cluster.processes = true;
     cluster.threads = std::max(cluster.threads, 1U);
     job.set_pattern(true);
-    job.set_bits(8);
+    for (const char* name : rip::kProcessNames) {
+        wire::Ink& ink = *job.mutable_printer()->add_inks();
+        ink.set_name(name);
+        ink.set_bits(8);
+    }
     wire::Page& page = *job.add_pages();
-    page.set_width(kPatternRowBytes / rip::kInkCount);
+    page.set_width(kPatternRowBytes / rip::kProcessNames.size());
     page.set_height(static_cast<std::uint32_t>(std::ceil(bytes / kPatternRowBytes)));
-    const Report report = run_job(std::move(cluster), [&](std::vector<std::string>&) { return job; });
+    const Report report = run_job(std::move(cluster), [&] { return PlannedJob{job, 0, {}}; });
     return conclude(report, report.result.error(), feed_summary, feed_json, json);
 }
 
@@ -160,12 +165,14 @@ int run_doctor(bool json) {
     return 0;
 }
 
-int run_chart(const std::string& path) {
+int run_chart(const std::string& path, const std::optional<PrinterRequest>& calibrated) {
+    const std::optional settings =
+        calibrated ? std::optional(settings_of(load_printer(*calibrated).printer)) : std::nullopt;
     const io::Interrupts
         interrupts;  // Drawing is quick, and stopping half way would leave the hidden folder.
     io::StagingFolder staging(std::filesystem::path(path).parent_path());
     io::Descriptor file = staging.create(std::filesystem::path(path).filename(), 0);
-    rip::write_chart(file.get(), path);
+    settings ? rip::write_calibration_chart(file.get(), path, *settings) : rip::write_chart(file.get(), path);
     file.close(path);
     staging.commit();
     return 0;

@@ -14,6 +14,7 @@ int run_producer(ProducerOptions options, const std::string& key_file);
 int run_driver(const dataplane::SimulatedDriver& driver, bool json);
 int run_rotate(const RotateRequest& request, bool json);
 int run_doctor(bool json);
-int run_chart(const std::string& path);
+/// For a printer, the chart is the one to calibrate it with.
+int run_chart(const std::string& path, const std::optional<PrinterRequest>& calibrated);
 
 }  // namespace pressfeed::control

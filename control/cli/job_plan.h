@@ -1,23 +1,31 @@
 #pragma once
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "control/messages.pb.h"
+#include "control/cli/sheet.h"
+#include "control/printer/printer.h"
 
 namespace pressfeed::control {
 
 /// What the user asked to print.
 struct PrintRequest {
     std::vector<std::string> files;
-    std::string profile;
-    std::optional<double> width;  // In inches.
-    std::optional<double> height;
-    wire::Job job;  // Without its pages and profile.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>>
+        pages;  // Of each file, first and last. If empty, all.
+    PrinterRequest printer;
+    SheetRequest sheet;
+    bool at_nominal_rate = false;
+    wire::Job job;  // Without its pages and printer.
 };
 
-/// Reads every file's header, so that what can be known to fail does so before anything is printed.
-/// Sizes and names the pages, and makes sure that no output would replace an input.
-wire::Job plan_job(const PrintRequest& request, std::vector<std::string>& warnings);
+struct PlannedJob {
+    wire::Job job;
+    double nominal_rate = 0;
+    std::vector<std::string> warnings;
+};
+
+/// Reads the printer file and every image's header, so that what can be known to fail does so before anything
+/// is printed. Lays out and names the pages, and makes sure that no output would replace an input or another.
+PlannedJob plan_job(const PrintRequest& request);
 
 }  // namespace pressfeed::control

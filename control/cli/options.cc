@@ -12,6 +12,7 @@ void Options::add(Text name, Text kind, Text help, Take take, Count count) {
 }
 
 void Options::add(Text name, Text kind, Text help, Text preset, const Take& take) {
+    if (preset.empty()) return add(name, kind, help, take);
     take(preset);
     add(name, kind, fmt::format("{} [{}]", help, preset), take);
 }

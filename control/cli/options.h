@@ -22,7 +22,7 @@ public:
     };
 
     void add(Text name, Text kind, Text help, Take take, Count count = Count::optional);
-    /// `preset` is taken now, and shows in the help.
+    /// `preset`, unless it is empty, is taken now and shows in the help.
     void add(Text name, Text kind, Text help, Text preset, const Take& take);
     /// `take` gets the choice's place in the list.
     void add_choice(Text name, const std::vector<std::string>& choices, Text help, Text preset,

@@ -2,44 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "control/cli/units.h"
-#include "control/protocol/job.h"
+#include "control/protocol/account.h"
 
 namespace pressfeed::control {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-std::string hex(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
-
-Json describe_pages(const wire::Job& job, const wire::Finished& result) {
-    Json pages = Json::array();
-    if (!result.error().empty()) return pages;
-    const dataplane::Layout layout = layout_of(job);
-    int plane = 0;
-    for (int index = 0; index < job.pages_size(); ++index) {
-        const wire::Page& page = job.pages(index);
-        Json inks = Json::array();
-        for (const dataplane::Ink& ink : layout.inks()) {
-            inks.push_back(
-                {{"name", ink.name.data()}, {"bits", ink.bits}, {"xxh3", hex(result.hashes(plane++))}});
-            if (job.format() != wire::Job::NONE) inks.back()["file"] = plane_path(job, index, ink);
-        }
-        pages.push_back({{"source", page.path()},
-                         {"page", page.number()},
-                         {"width", page.width()},
-                         {"height", page.height()},
-                         {"x_dpi", job.x_dpi()},
-                         {"y_dpi", job.y_dpi()},
-                         {"inks", inks}});
-        if (!job.preview().empty()) pages.back()["preview"] = preview_path(job, index);
-    }
-    return pages;
-}
 
 Json describe_outcome(const std::string& error, std::uint64_t bytes) {
     Json json{{"ok", error.empty()}, {"bytes", bytes}};
@@ -81,7 +48,11 @@ double processor_seconds_per_gib(const Report& report) {
 
 std::string print_json(const Report& report) {
     Json json = describe_run(report);
-    json["pages"] = describe_pages(report.job, report.result);
+    json["pages"] = Json::array();
+    if (report.result.error().empty())
+        json.update(describe_print(report.job, report.result, report.job.folder()));
+    if (report.nominal_rate > 0)
+        json["printer_seconds"] = static_cast<double>(report.result.bytes()) / report.nominal_rate;
     return to_text(json);
 }
 
@@ -91,9 +62,17 @@ std::string print_summary(const Report& report) {
                                                                   job.pages(0).width(), job.pages(0).height())
                                                     : fmt::format("{} pages", job.pages_size());
     const auto bytes = static_cast<double>(report.result.bytes());
-    return fmt::format("printed {}, {} in {} ({}/s){}", pages, format_bytes(bytes),
+    const Json print = describe_print(job, report.result, "");
+    double millilitres = 0;
+    double cost = 0;
+    for (const Json& ink : print["inks"]) {
+        millilitres += ink["millilitres"].get<double>();
+        if (!ink["cost"].is_null()) cost += ink["cost"].get<double>();
+    }
+    return fmt::format("printed {}, {} in {} ({}/s){}; {:.3f} ml of ink{}", pages, format_bytes(bytes),
                        format_seconds(report.seconds), format_bytes(bytes / report.seconds),
-                       job.format() == wire::Job::NONE ? "" : " to " + job.folder());
+                       job.format() == wire::Job::NONE ? "" : " to " + job.folder(), millilitres,
+                       cost > 0 ? fmt::format(", costing {:.2f}", cost) : "");
 }
 
 std::string feed_json(const Report& report) {

@@ -15,7 +15,8 @@ struct Report {
     wire::Finished result;
     std::string transport;
     std::vector<std::string> warnings;
-    double seconds = 0;  // From the start of the command.
+    double nominal_rate = 0;  // The printer's, or 0.
+    double seconds = 0;       // From the start of the command.
     double first_band_seconds = 0;
     double processor_seconds = 0;  // Of this process and its children.
 };

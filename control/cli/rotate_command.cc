@@ -45,8 +45,8 @@ void rotate(const RotateRequest& request, RotateReport& report) {
         check_input(request, *file);
         return file;
     });
-    std::error_code absent;
-    if (fs::equivalent(request.input, request.output, absent))
+    std::error_code absent;  // The path may lead through a folder that is yet to be made.
+    if (fs::equivalent(request.input, fs::weakly_canonical(request.output, absent), absent))
         io::fail("{}: the output would replace the input", request.output);
     const std::uint64_t revision = input->revision();
     input->read_no_further_than_asked();

@@ -6,7 +6,7 @@
 #include "control/cli/commands.h"
 #include "control/cli/options.h"
 #include "control/cli/units.h"
-#include "rip/colour/profile.h"
+#include "io/text.h"
 
 namespace pressfeed::control {
 namespace {
@@ -31,9 +31,9 @@ std::chrono::microseconds microseconds_of(Text text) {
     return std::chrono::microseconds(static_cast<std::int64_t>(wait_of(text) * 1e6));
 }
 
-std::string png_path(Text text) {
-    if (strcasecmp(std::filesystem::path(text).extension().c_str(), ".png") != 0)
-        throw UsageError(fmt::format("expected a name that ends in .png, not '{}'", text));
+std::string path_ending(Text text, const char* extension) {
+    if (!io::folded(std::filesystem::path(text).extension().native()).starts_with(extension))
+        throw UsageError(fmt::format("expected a name that ends in {}, not '{}'", extension, text));
     return text;
 }
 
@@ -66,8 +66,9 @@ void add_turn_options(Options& options, Text angle_option, TurnChoice& choice) {
 }
 
 void add_spool_options(Options& options, wire::Job& job) {
-    options.add("--memory", "SIZE", "A larger image is turned through the spool, in this much memory", "1GiB",
-                [&](Text text) { job.set_turn_memory(memory_of(text)); });
+    options.add("--memory", "SIZE",
+                "The most for a turned or repeated image, or for copies; the rest is spooled", "1GiB",
+                [&](Text text) { job.set_memory(memory_of(text)); });
     options.add("--spool", "DIR", "Where turned images are kept [spool in the cache folder]",
                 [&](Text text) { job.set_spool(text); });
     options.add("--spool-limit", "SIZE", "The most that is kept there, or 0", "20GiB", [&](Text text) {
@@ -90,36 +91,71 @@ void add_output_options(Options& options, wire::Job& job, bool& wants_files) {
                        });
     wants_files = false;
     options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
-                [&](Text text) { job.set_preview(png_path(text)); });
+                [&](Text text) { job.set_preview(path_ending(text, ".png")); });
     options.add("--ring", "NAME", "Feed the driver that attaches to this name; files then need -o",
                 [&](Text text) { job.set_ring(short_name(text)); });
     options.add("--driver-wait", "TIME", "How long to wait for that driver", "1min",
                 [&](Text text) { job.set_driver_wait_seconds(wait_of(text)); });
 }
 
-void add_render_options(Options& options, PrintRequest& request) {
-    wire::Job& job = request.job;
+void add_printer_choice(Options& options, PrinterRequest& printer) {
+    options.add("--printer", "FILE.toml", "The printer file; other options override it [CMYK, built in]",
+                [&](Text text) { printer.file = text; });
+    options.add("--medium", "NAME", "Which of its media", [&](Text text) { printer.medium = text; });
+    options.add("--mode", "NAME", "Which of its modes", [&](Text text) { printer.mode = text; });
+}
+
+void add_printer_options(Options& options, PrinterRequest& printer) {
+    add_printer_choice(options, printer);
+    options.add("--dpi", "N|NxM", "Printer resolution, across and along [600]",
+                [&](Text text) { printer.dpi = parse_dpi(text); });
+    options.add_choice("--bits", {"1", "2", "4", "8"}, "Bits a drop; 8 is unscreened [2]", "",
+                       [&](int power) { printer.bits = 1U << power; });
+    options.add_choice("--filter", kFilterNames, "How to scale [bilinear]", "",
+                       [&](int filter) { printer.filter = filter; });
+    options.add_choice("--line-art", {"sharp", "average"}, "How to reduce 1-bit images", "sharp",
+                       [&](int way) { printer.average_line_art = way == 1; });
+    options.add("--profile", "FILE.icc",
+                "The printer's profile, or a device link [Ghostscript's default_cmyk.icc]",
+                [&](Text text) { printer.profile = text; });
+    options.add_choice("--intent", kIntentNames, "Rendering intent [relative]", "",
+                       [&](int intent) { printer.intent = intent; });
+    options.add("--ink-limit", "PERCENT", "Most ink on a pixel, all inks together [320]", [&](Text text) {
+        printer.ink_limit = within(parse_percent(text), 100, 1600, "from 100 to 1600") / 100;
+    });
+    options.add(
+        "--spot", "NAME=TARGET", "Send a spot colour to an ink, to process or to omit; repeat it for more",
+        [&](Text text) {
+            const std::size_t equals = text.rfind('=');
+            if (equals == std::string::npos)
+                throw UsageError(fmt::format("expected a form such as 'CutContour=omit', not '{}'", text));
+            printer.spots.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+        },
+        Count::any);
+    options.add_flag("--uncalibrated",
+                     "For a calibration chart: no curves, limits or gains, and each ink alone",
+                     printer.uncalibrated);
+}
+
+void add_sheet_options(Options& options, PrintRequest& request) {
+    SheetRequest& sheet = request.sheet;
     options.add("--width", "LENGTH", "Printed width, such as 20in or 500mm",
-                [&](Text text) { request.width = parse_inches(text); });
+                [&](Text text) { sheet.size[0] = parse_inches(text); });
     options.add("--height", "LENGTH", "Printed height; with only one side given, the shape is kept",
-                [&](Text text) { request.height = parse_inches(text); });
-    options.add("--dpi", "N|NxM", "Printer resolution, across and along", "600", [&](Text text) {
-        const auto [across, along] = parse_dpi(text);
-        job.set_x_dpi(within(across, 1, 100'000, "from 1 to 100000"));
-        job.set_y_dpi(within(along, 1, 100'000, "from 1 to 100000"));
+                [&](Text text) { sheet.size[1] = parse_inches(text); });
+    options.add("--crop", "LEFT:TOP:WIDTH:HEIGHT", "The part to print, in lengths or px of the turned image",
+                [&](Text text) { sheet.set_crop(text); });
+    options.add("--margin", "LENGTH", "Blank all round, or ACROSS:ALONG, or LEFT:TOP:RIGHT:BOTTOM",
+                [&](Text text) { sheet.set_margins(text); });
+    options.add("--repeat", "ACROSSxALONG", "Step and repeat each image on its sheet", [&](Text text) {
+        std::tie(sheet.repeats[0], sheet.repeats[1]) = parse_sides(text, 1'000'000);
     });
-    options.add_choice("--bits", {"1", "2", "4", "8"}, "Bits a drop; 8 is unscreened", "2",
-                       [&](int power) { job.set_bits(1U << power); });
-    options.add_choice("--filter", {"bilinear", "nearest"}, "How to scale", "bilinear",
-                       [&](int filter) { job.set_nearest(filter == 1); });
-    request.profile = rip::kBuiltInProfile;
-    options.add("--profile", "FILE.icc", "The printer's CMYK profile [Ghostscript's default_cmyk.icc]",
-                [&](Text text) { request.profile = text; });
-    options.add_choice("--intent", {"perceptual", "relative", "saturation", "absolute"}, "Rendering intent",
-                       "relative", [&](int intent) { job.set_intent(intent); });
-    options.add("--ink-limit", "PERCENT", "Most ink on a pixel, all inks together", "320", [&](Text text) {
-        job.set_ink_limit(within(parse_percent(text), 100, 400, "from 100 to 400") / 100);
-    });
+    options.add("--gap", "LENGTH", "Between repeats, or ACROSS:ALONG",
+                [&](Text text) { sheet.set_gap(text); });
+    options.add("--pages", "1-3,7", "Which pages of each file [all]",
+                [&](Text text) { request.pages = parse_pages(text); });
+    options.add("--copies", "N", "Collated, and rendered once", "1",
+                [&](Text text) { request.job.set_copies(parse_count(text, 1, 100'000)); });
 }
 
 /// What both ends of a link take.
@@ -141,9 +177,16 @@ void add_link_options(Options& options, dataplane::TransportOptions& transport, 
                 [&](Text text) { key_file = text; });
 }
 
-void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& cluster) {
-    options.add("--rate", "RATE", "Drain as a press would, such as 2GiB/s; a late row fails the job",
-                [&](Text text) { job.set_rate(rate_of(text)); });
+void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& cluster, bool* at_nominal_rate) {
+    options.add("--rate", "RATE",
+                "Drain as a press would, such as 2GiB/s or nominal; a late row fails the job",
+                [&job, at_nominal_rate](Text text) {
+                    if (at_nominal_rate != nullptr && io::folded(text) == "nominal") {
+                        *at_nominal_rate = true;
+                    } else {
+                        job.set_rate(rate_of(text));
+                    }
+                });
     options.add("--reaction", "TIME", "With --rate, how long the ring lasts if bands stop coming", "200ms",
                 [&](Text text) { job.set_reaction_seconds(wait_of(text)); });
     options.add("--band-size", "SIZE",
@@ -190,13 +233,14 @@ Subcommand print() {
         [settings](Text text) { settings->request.files.push_back(text); }, Count::at_least_one);
     add_output_options(options, request.job, wants_files);
     options.add_flag("--json", "Print a report on standard output", json);
-    add_render_options(options, request);
+    add_printer_options(options, request.printer);
+    add_sheet_options(options, request);
     add_turn_options(options, "--rotate", turn);
     add_spool_options(options, request.job);
-    add_delivery_options(options, request.job, cluster);
+    add_delivery_options(options, request.job, cluster, &request.at_nominal_rate);
     return {"",
             "print",
-            "Print JPEG, PNG and TIFF files as CMYK separations",
+            "Print JPEG, PNG and TIFF files as ink drops",
             R"(Examples:
   pressfeed print photo.jpg --width 20in --dpi 1200 -o out --preview out/proof.png
   pressfeed print a.tif b.png --dpi 1200x600 --bits 1 --profile press.icc -o out
@@ -286,7 +330,7 @@ Subcommand feed() {
     options.add("--bytes", "SIZE", "How much to feed", "4GiB",
                 [&](Text text) { s.bytes = within(parse_bytes(text), 1, 8e12, "at most 8TB"); });
     options.add_flag("--json", "Print a report on standard output", s.json);
-    add_delivery_options(options, s.job, s.cluster);
+    add_delivery_options(options, s.job, s.cluster, nullptr);
     options.add("--loss", "PERCENT", "Drop this share of DPDK's packets, each way",
                 [&](Text text) { s.cluster.transport.loss = share_of(text); });
     options.add("--corrupt", "PERCENT", "Damage this share of bands after their checksum is taken",
@@ -357,12 +401,34 @@ Subcommand doctor() {
 }
 
 Subcommand chart() {
-    const auto path = std::make_shared<std::string>();
+    struct Settings {
+        std::string path;
+        PrinterRequest printer;
+        bool calibration = false;
+    };
+    const auto settings = std::make_shared<Settings>();
+    Settings& s = *settings;
     Options options;
     options.add(
-        "FILE", "", "Where to write it, as a PNG", [path](Text text) { *path = png_path(text); },
-        Count::required);
-    return {"", "chart", "Write a test chart to print", "", options, [path] { return run_chart(*path); }};
+        "FILE", "", "Where to write it: a PNG, or for --calibration a TIFF",
+        [&](Text text) { s.path = text; }, Count::required);
+    options.add_flag("--calibration", "Wedges of each of the printer's inks, and of total ink",
+                     s.calibration);
+    add_printer_choice(options, s.printer);
+    return {"",
+            "chart",
+            "Write a test chart or a calibration chart to print",
+            R"(Examples:
+  pressfeed chart test.png
+  pressfeed chart wedges.tif --calibration --printer press.toml
+  pressfeed print wedges.tif --printer press.toml --uncalibrated)",
+            options,
+            [settings] {
+                if (!settings->calibration && settings->printer.file.empty())
+                    return run_chart(path_ending(settings->path, ".png"), std::nullopt);
+                settings->printer.uncalibrated = true;
+                return run_chart(path_ending(settings->path, ".tif"), settings->printer);
+            }};
 }
 
 }  // namespace

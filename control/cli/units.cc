@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <sstream>
 
 namespace pressfeed::control {
 namespace {
@@ -59,6 +60,14 @@ double parse_inches(const std::string& text) {
     const Units units{{"in", 1},        {"inch", 1},      {"inches", 1},     {"\"", 1},       {"ft", 12},
                       {"mm", 1 / 25.4}, {"cm", 1 / 2.54}, {"m", 1 / 0.0254}, {"pt", 1.0 / 72}};
     return parse(text, units, "a length with its unit, such as 20in or 500mm");
+}
+
+double parse_signed_inches(const std::string& text) {
+    const std::string length = lower_without_spaces(text);
+    const std::size_t sign = length.starts_with('-') || length.starts_with('+') ? 1 : 0;
+    const std::size_t after_zeros = std::min(length.find_first_not_of("0.,", sign), length.size());
+    if (after_zeros > sign && std::isdigit(static_cast<unsigned char>(length[after_zeros])) == 0) return 0;
+    return (length.starts_with('-') ? -1 : 1) * parse_inches(length.substr(sign));
 }
 
 double parse_bytes(const std::string& text) { return parse(text, byte_units(), "a size such as 4MiB"); }
@@ -115,7 +124,9 @@ std::string parse_own_address(const std::string& text) {
 
 std::pair<double, double> parse_dpi(const std::string& text) {
     const auto one = [](const std::string& part) {
-        return parse(part, {{"", 1}, {"dpi", 1}}, "a resolution such as 1200 or 1200x600");
+        const double dpi = parse(part, {{"", 1}, {"dpi", 1}}, "a resolution such as 1200 or 1200x600");
+        if (dpi < 1 || dpi > 100'000) throw UsageError("must be from 1 to 100000");
+        return dpi;
     };
     const std::size_t by = text.find_first_of("xX");
     if (by == std::string::npos) return {one(text), one(text)};
@@ -128,6 +139,19 @@ std::pair<std::uint32_t, std::uint32_t> parse_sides(const std::string& text, std
     if (by == std::string::npos)
         throw UsageError(fmt::format("expected two numbers with an x between, not '{}'", text));
     return {parse_count(sides.substr(0, by), 1, most), parse_count(sides.substr(by + 1), 1, most)};
+}
+
+std::vector<std::pair<std::uint32_t, std::uint32_t>> parse_pages(const std::string& text) {
+    constexpr std::uint32_t kMost = 1'000'000'000;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;
+    std::istringstream list(lower_without_spaces(text) + ',');
+    for (std::string range; std::getline(list, range, ',');) {
+        const std::size_t dash = range.find('-');
+        const std::uint32_t first = parse_count(range.substr(0, dash), 1, kMost);
+        ranges.emplace_back(first,
+                            range.ends_with('-') ? 0 : parse_count(range.substr(dash + 1), first, kMost));
+    }
+    return ranges;
 }
 
 std::string format_bytes(double bytes) {

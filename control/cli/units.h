@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace pressfeed::control {
 
@@ -16,6 +17,8 @@ public:
 // Each is above zero. Anything else, or anything that could mean two things, throws UsageError.
 
 double parse_inches(const std::string& text);
+/// The one exception: it may be zero, which needs no unit, or negative.
+double parse_signed_inches(const std::string& text);
 double parse_bytes(const std::string& text);
 double parse_bytes_per_second(const std::string& text);
 double parse_seconds(const std::string& text);
@@ -29,6 +32,8 @@ std::string parse_own_address(const std::string& text);
 std::pair<double, double> parse_dpi(const std::string& text);
 /// "125000x64000": two whole numbers.
 std::pair<std::uint32_t, std::uint32_t> parse_sides(const std::string& text, std::uint32_t most);
+/// "1-3,7,10-": ranges, where a last page of 0 is the file's last.
+std::vector<std::pair<std::uint32_t, std::uint32_t>> parse_pages(const std::string& text);
 
 /// Such as "366 MiB" or "3.63 GiB".
 std::string format_bytes(double bytes);

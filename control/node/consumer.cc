@@ -6,7 +6,6 @@
 #include "dataplane/driver/door.h"
 #include "dataplane/ring/growth.h"
 #include "dataplane/ring/sizing.h"
-#include "dataplane/sink/hash_sink.h"
 #include "dataplane/transport/intake.h"
 #include "io/thread/threads.h"
 
@@ -91,11 +90,7 @@ private:
     void drain(wire::Finished& account) {
         announce_ring();  // Producers preload meanwhile.
         ring_->touch(ring_->size().depth);
-        dataplane::HashSink hash(ring_->layout());
-        const auto outputs = make_output_sinks(spec_, ring_->layout());
-        std::vector<dataplane::Sink*> sinks;
-        if (!spec_.pattern()) sinks.push_back(&hash);  // The intake has read and checked a pattern already.
-        for (const auto& output : outputs) sinks.push_back(output.get());
+        const JobSinks sinks(spec_, ring_->layout());
         std::optional<dataplane::DriverDoor> door;
         if (!spec_.ring().empty()) {
             door.emplace(
@@ -108,8 +103,8 @@ private:
             announce_release(band);
             growth.watch();
         };
-        dataplane::drain(*ring_, sinks, {spec_.rate(), door.has_value()}, released, times_);
-        account.mutable_hashes()->Add(hash.hashes().begin(), hash.hashes().end());
+        dataplane::drain(*ring_, sinks.all(), {spec_.rate(), door.has_value()}, released, times_);
+        sinks.account_for(account);
     }
 
     void announce_ring() {

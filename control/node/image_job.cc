@@ -5,6 +5,7 @@
 
 #include "control/node/loaded_job.h"
 #include "control/protocol/job.h"
+#include "dataplane/band/row_format.h"
 #include "io/error.h"
 #include "rip/renderer.h"
 
@@ -15,7 +16,10 @@ namespace {
 class ImageJob final : public LoadedJob {
 public:
     ImageJob(const wire::Job& job, std::size_t threads)
-        : job_(job), plan_(std::make_shared<rip::Plan>(settings_of(job))), threads_(threads) {}
+        : job_(job),
+          layout_(layout_of(job)),
+          plan_(std::make_shared<rip::Plan>(settings_of(job.printer()))),
+          threads_(threads) {}
 
     void prepare() override { make(0, {0, 0, 0, 0}, nullptr); }
 
@@ -29,7 +33,7 @@ public:
                 mine.renderer.emplace(open(*mine.page, spec));
                 if (band.rows < spec.height()) open_ahead(band.page + 1);
             }
-            if (band.rows > 0) mine.renderer->render(band.first_row, band.rows, out);
+            if (band.rows > 0) render(*mine.renderer, band, out);
             if (mine.page->file->revision() != spec.revision())
                 io::fail(
                     "the file changed while it was printing, or a producer has a copy with another time or "
@@ -58,6 +62,22 @@ private:
         std::optional<rip::Renderer> renderer;
     };
 
+    void render(rip::Renderer& renderer, const dataplane::BandPlace& band, std::uint8_t* out) const {
+        const dataplane::PageFormat& page = layout_.pages()[band.page];
+        const std::vector<dataplane::Ink>& inks = layout_.inks();
+        rip::Renderer::Planes planes{};
+        for (std::size_t ink = 0; ink < inks.size(); ++ink) {
+            planes[ink] = {out, static_cast<std::ptrdiff_t>(row_bytes_of(page, inks[ink]))};
+            out = planes[ink].row(band.rows);
+        }
+        renderer.render(band.first_row, band.rows, planes);
+        for (std::size_t ink = 0; ink < inks.size(); ++ink) {
+            for (std::size_t y = 0; inks[ink].format != dataplane::RowFormat() && y < band.rows; ++y)
+                format_row(inks[ink].format, packed_bytes_of(page, inks[ink]),
+                           {planes[ink].row(y), planes[ink].row(y + 1)});
+        }
+    }
+
     std::shared_ptr<OpenPage> find_page(std::uint32_t index) {
         const std::lock_guard lock(mutex_);
         if (abandoned_) io::fail("cancelled");
@@ -78,12 +98,11 @@ private:
     std::shared_ptr<const rip::Page> open(OpenPage& page, const wire::Page& spec) {
         const std::lock_guard lock(page.opening);
         if (!page.ready) {
-            page.ready = std::make_shared<rip::Page>(
-                plan_,
-                std::make_shared<rip::Source>(
-                    page.file, spec.image(), io::Turn::from_number(job_.turn()),
-                    rip::Spool{job_.turn_memory(), job_.spool(), job_.spool_limit()}),
-                rip::Size{spec.width(), spec.height()});
+            const rip::Placement placement = placement_of(spec);
+            auto source =
+                std::make_shared<rip::Source>(page.file, spec.image(), io::Turn::from_number(job_.turn()),
+                                              spool_of(job_), revisits_rows(plan_->settings(), placement));
+            page.ready = std::make_shared<rip::Page>(plan_, std::move(source), placement);
         }
         return page.ready;
     }
@@ -99,6 +118,7 @@ private:
     }
 
     const wire::Job job_;
+    const dataplane::Layout layout_;
     std::shared_ptr<rip::Plan> plan_;
     std::vector<Thread> threads_;
     std::mutex mutex_;

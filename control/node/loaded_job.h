@@ -18,7 +18,9 @@ public:
     virtual void abandon() = 0;
 };
 
-/// Is quick, and opens nothing yet.
+/// Is quick, and opens nothing yet. A job with copies renders each band once.
+std::unique_ptr<LoadedJob> load_job(const wire::Job& job, std::size_t threads);
+
 std::unique_ptr<LoadedJob> load_image_job(const wire::Job& job, std::size_t threads);
 
 /// For a page whose rows, all inks together, have kPatternRowBytes.

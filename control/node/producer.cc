@@ -74,9 +74,8 @@ void Producer::obey(const wire::Message& command) {
     if (command.has_preload()) {
         if (jobs_.contains(command.job())) clean_up(command.job());
         const wire::Job& spec = command.preload().job();
-        jobs_[command.job()] = std::make_shared<Job>(
-            Job{command.job(), command.preload(), layout_of(spec),
-                spec.pattern() ? load_pattern_job() : load_image_job(spec, options_.threads), nullptr});
+        jobs_[command.job()] = std::make_shared<Job>(Job{command.job(), command.preload(), layout_of(spec),
+                                                         load_job(spec, options_.threads), nullptr});
         return enqueue({jobs_[command.job()], std::nullopt});
     }
     const auto job = jobs_.find(command.job());

@@ -4,45 +4,109 @@
 
 #include <filesystem>
 
-#include "rip/tone.h"
-
 namespace pressfeed::control {
+namespace {
+
+rip::Ink ink_of(const wire::Ink& given) {
+    rip::Ink ink;
+    ink.name = given.name();
+    ink.bits = static_cast<int>(given.bits());
+    for (const wire::Drop& drop : given.drops())
+        ink.drops.push_back({drop.picolitres(), drop.cap(), drop.overlap()});
+    ink.channel = given.has_channel() ? static_cast<int>(given.channel()) : -1;
+    if (given.has_light())
+        std::tie(ink.strength, ink.peak, ink.fade_end) =
+            std::tuple(given.light().strength(), given.light().peak(), given.light().fade_end());
+    ink.generate = static_cast<rip::Ink::Generate>(given.generate());
+    ink.choke_inches = given.choke_inches();
+    for (int i = 0; i + 1 < given.curve_size(); i += 2)
+        ink.curve.points.emplace_back(given.curve(i), given.curve(i + 1));
+    if (given.has_limit()) ink.limit = given.limit();
+    ink.in_total = !given.outside_total();
+    if (const std::uint32_t width = given.screen_width(); width > 0)
+        ink.screen = {{width, given.screen_size() / width}, {given.screen().begin(), given.screen().end()}};
+    ink.gains.assign(given.gains().begin(), given.gains().end());
+    ink.offset_across = given.offset_across();
+    ink.offset_along = given.offset_along();
+    if (given.look_size() == 3) ink.look = {given.look(0), given.look(1), given.look(2)};
+    return ink;
+}
+
+rip::Run run_of(const wire::Run& run) {
+    return {run.first(), run.count(), run.printed(), run.before(), run.after(), run.repeats(), run.gap()};
+}
+
+}  // namespace
 
 dataplane::Layout layout_of(const wire::Job& job) {
+    const wire::Output& output = job.printer().output();
+    const dataplane::RowFormat format{std::max(output.row_multiple(), 1U), std::max(output.word_bytes(), 1U),
+                                      output.inverted() ? 1U : 0U};
     std::vector<dataplane::Ink> inks;
-    for (const std::string_view name : rip::kInkNames) {
-        inks.push_back({{}, job.bits()});
-        name.copy(inks.back().name.data(), name.size());
+    for (const wire::Ink& ink : job.printer().inks()) {
+        inks.push_back(
+            {{}, ink.bits(), ink.drops().empty() ? (1U << ink.bits()) - 1 : ink.drops_size(), format});
+        ink.name().copy(inks.back().name.data(), inks.back().name.size() - 1);
     }
     std::vector<dataplane::PageFormat> pages;
     for (const wire::Page& page : job.pages())
-        pages.push_back({page.width(), page.height(), job.x_dpi(), job.y_dpi()});
+        pages.push_back({page.width(), page.height(), job.printer().x_dpi(), job.printer().y_dpi()});
     return {std::move(inks), std::move(pages), job.band_bytes()};
 }
 
-rip::Settings settings_of(const wire::Job& job) {
-    return {static_cast<int>(job.bits()),
-            {job.profile().begin(), job.profile().end()},
-            static_cast<rip::Intent>(job.intent()),
-            job.ink_limit(),
-            job.nearest() ? rip::Filter::nearest : rip::Filter::bilinear};
+rip::Settings settings_of(const wire::Printer& printer) {
+    rip::Settings settings;
+    for (const wire::Ink& ink : printer.inks()) settings.inks.push_back(ink_of(ink));
+    settings.profile.assign(printer.profile().begin(), printer.profile().end());
+    settings.link.assign(printer.link().begin(), printer.link().end());
+    settings.intent = static_cast<rip::Intent>(printer.intent());
+    settings.ink_limit = printer.ink_limit();
+    settings.filter = static_cast<rip::Filter>(printer.filter());
+    settings.average_line_art = printer.average_line_art();
+    for (const wire::SpotRule& rule : printer.spots()) settings.spots[rule.spot()] = rule.target();
+    settings.heads = {printer.head_nozzles(),
+                      {printer.head_overlaps().begin(), printer.head_overlaps().end()}};
+    settings.x_dpi = printer.x_dpi();
+    settings.y_dpi = printer.y_dpi();
+    return settings;
 }
 
-dataplane::FileFormat file_format_of(const wire::Job& job) {
-    return job.format() == wire::Job::RAW ? dataplane::FileFormat::raw : dataplane::FileFormat::tiff;
-}
+rip::Placement placement_of(const wire::Page& page) { return {run_of(page.across()), run_of(page.along())}; }
+
+rip::Spool spool_of(const wire::Job& job) { return {job.memory(), job.spool(), job.spool_limit()}; }
 
 std::string page_label(const wire::Page& page) {
     return page.number() > 1 ? fmt::format("{}, page {}", page.path(), page.number()) : page.path();
 }
 
-std::string plane_path(const wire::Job& job, int page, const dataplane::Ink& ink) {
-    return std::filesystem::path(job.folder()) /
-           dataplane::plane_file_name(job.pages(page).name(), ink, file_format_of(job));
+std::string fill_name(const std::string& pattern, const std::string& stem, const std::string& page,
+                      const std::string& ink, int number) {
+    return fmt::format(fmt::runtime(pattern), fmt::arg("stem", stem), fmt::arg("page", page),
+                       fmt::arg("ink", ink), fmt::arg("number", number));
+}
+
+std::string plane_name(const wire::Job& job, int page, int ink) {
+    const wire::Page& spec = job.pages(page);
+    const std::string number =
+        fmt::format("{:04}{}", spec.number(), spec.copy() > 0 ? fmt::format("_c{:04}", spec.copy() + 1) : "");
+    return fill_name(job.printer().output().names(), spec.stem(), number, job.printer().inks(ink).name(),
+                     ink + 1) +
+           (job.format() == wire::Job::RAW ? ".raw" : ".tif");
+}
+
+std::string manifest_name(const wire::Job& job) {
+    return job.format() != wire::Job::NONE && job.printer().output().manifest()
+               ? job.pages(0).stem() + ".manifest.json"
+               : "";
+}
+
+std::string in_folder(const wire::Job& job, const std::string& name) {
+    return std::filesystem::path(job.folder()) / name;
 }
 
 std::string preview_path(const wire::Job& job, int page) {
     std::filesystem::path path = job.preview();
+    if (path.empty() || job.pages(page).copy() > 0) return {};
     if (page == 0) return path;
     return path.replace_filename(
         fmt::format("{}_p{:04}{}", path.stem().native(), page + 1, path.extension().native()));

@@ -3,7 +3,8 @@
 
 #include "control/messages.pb.h"
 #include "dataplane/band/layout.h"
-#include "dataplane/sink/file_sink.h"
+#include "rip/layout/placement.h"
+#include "rip/rotate/spool.h"
 #include "rip/settings.h"
 
 namespace pressfeed::control {
@@ -11,14 +12,22 @@ namespace pressfeed::control {
 // A job as each layer sees it.
 
 dataplane::Layout layout_of(const wire::Job& job);
-rip::Settings settings_of(const wire::Job& job);
-dataplane::FileFormat file_format_of(const wire::Job& job);
+rip::Settings settings_of(const wire::Printer& printer);
+rip::Placement placement_of(const wire::Page& page);
+rip::Spool spool_of(const wire::Job& job);
 
 /// For messages: the file, and the page if it is not the first.
 std::string page_label(const wire::Page& page);
-/// Where a plane of a page is stored, for a job that stores them.
-std::string plane_path(const wire::Job& job, int page, const dataplane::Ink& ink);
-/// The first page's proof has the name that was asked for; later ones get "_p0002" and so on.
+
+/// Fills in a printer's pattern for file names. Throws if it is malformed.
+std::string fill_name(const std::string& pattern, const std::string& stem, const std::string& page,
+                      const std::string& ink, int number);
+std::string plane_name(const wire::Job& job, int page, int ink);
+/// Empty if the job writes none.
+std::string manifest_name(const wire::Job& job);
+std::string in_folder(const wire::Job& job, const std::string& name);
+/// The first page's proof has the name that was asked for; later ones get "_p0002" and so on. Empty for a
+/// page that has none, as a further copy does not.
 std::string preview_path(const wire::Job& job, int page);
 
 }  // namespace pressfeed::control

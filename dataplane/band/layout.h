@@ -15,10 +15,20 @@ using BandNumber = std::uint64_t;
 
 constexpr std::size_t kMaxInks = 16;
 
-// These two are plain data, because a ring carries them to drivers in other processes.
+// These are plain data, because a ring carries them to drivers in other processes.
+
+/// How head electronics want their rows.
+struct RowFormat {
+    std::uint32_t multiple = 1;    // Rows are padded with no ink to a multiple of this many bytes.
+    std::uint32_t word_bytes = 1;  // The first pixel is in the top bits of a little-endian word this long.
+    std::uint32_t inverted = 0;
+    bool operator==(const RowFormat&) const = default;
+};
 struct Ink {
     std::array<char, 32> name;  // Ends with a zero.
     std::uint32_t bits;
+    std::uint32_t largest_code = 255;  // That can occur.
+    RowFormat format{};
 };
 struct PageFormat {
     std::uint32_t width;
@@ -27,12 +37,15 @@ struct PageFormat {
     double y_dpi;
 };
 
-constexpr std::size_t row_bytes_of(const PageFormat& page, const Ink& ink) {
+constexpr std::size_t packed_bytes_of(const PageFormat& page, const Ink& ink) {
     return (std::size_t{page.width} * ink.bits + 7) / 8;
 }
+constexpr std::size_t row_bytes_of(const PageFormat& page, const Ink& ink) {
+    return (packed_bytes_of(page, ink) + ink.format.multiple - 1) / ink.format.multiple * ink.format.multiple;
+}
 
-/// Rows of one page. In each plane the rows follow each other without gaps, first pixel in the top bits,
-/// each zero-padded to a byte.
+/// Rows of one page. In each plane the rows follow each other without gaps. Plain rows have the first
+/// pixel in the top bits and are zero-padded to a byte; those in a ring have their ink's RowFormat.
 struct Rows {
     std::uint32_t page = 0;
     std::uint32_t first = 0;

@@ -19,13 +19,10 @@ Ring::Published wait_for_band(Ring& ring, BandNumber band, Clock::time_point due
     return *published;
 }
 
-// Each sink takes a short run while it is still in the cache from the one before.
 void write_rows(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, std::optional<Pacer>& pacer) {
-    constexpr std::size_t kRunBytes = 384 << 10;
     const std::size_t row_bytes = ring.layout().row_bytes(rows.page);
     for (std::uint32_t done = 0; done < rows.count;) {
         std::uint32_t count = rows.count - done;
-        if (sinks.size() > 1) count = std::clamp<std::size_t>(kRunBytes / row_bytes, 1, count);
         if (pacer) count = std::min(count, pacer->run_rows(row_bytes));
         for (Sink* sink : sinks) sink->write(rows.part(done, count));
         done += count;

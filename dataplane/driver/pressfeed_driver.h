@@ -43,7 +43,8 @@ typedef struct pf_page_info {
 } pf_page_info;
 
 /* In each plane the rows follow each other without gaps. A row holds a drop code for each pixel, the first
- * in the top bits, and is zero-padded to a byte. Pages and rows count from 0. */
+ * in the top bits, and is zero-padded to a byte, unless the printer file asks for another padding, word
+ * order or polarity. Pages and rows count from 0. */
 typedef struct pf_rows {
     uint32_t page;
     uint32_t first_row;

@@ -1,7 +1,7 @@
 #pragma once
 #include <memory>
 
-#include "dataplane/band/layout.h"
+#include "dataplane/sink/file_sink.h"
 #include "io/file/output_file.h"
 
 namespace pressfeed::dataplane {
@@ -16,6 +16,6 @@ public:
 };
 
 std::unique_ptr<PlaneWriter> make_tiff_plane(std::unique_ptr<io::OutputFile> file, const PageFormat& page,
-                                             const Ink& ink);
+                                             const Ink& ink, Compression compression);
 
 }  // namespace pressfeed::dataplane

@@ -11,7 +11,7 @@ struct Device {
     double disks = 1;         // That data is striped over,
     double stripe_bytes = 1;  // this much on each in turn.
 
-    static constexpr Device ssd() { return {"ssd", 8e-6, 3e9}; }
+    static constexpr Device ssd() { return {"ssd", 16e-6, 3e9}; }
     static constexpr Device hdd() { return {"hdd", 8e-3, 180e6}; }
     static constexpr Device raid(double disks = 4, double stripe_bytes = 512 << 10) {
         return {"raid", hdd().request_seconds, hdd().bytes_per_second, disks, stripe_bytes};

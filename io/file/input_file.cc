@@ -48,7 +48,9 @@ void InputFile::require_wanted() const {
 
 void InputFile::read_no_further_than_asked() const { posix_fadvise(fd(), 0, 0, POSIX_FADV_RANDOM); }
 
-void InputFile::forget_pages() const { posix_fadvise(fd(), 0, 0, POSIX_FADV_DONTNEED); }
+void InputFile::forget_pages(std::uint64_t end) const {
+    posix_fadvise(fd(), 0, static_cast<off_t>(end), POSIX_FADV_DONTNEED);
+}
 
 std::uint64_t InputFile::revision() const {
     const struct stat status = status_of(fd_);

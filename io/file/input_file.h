@@ -30,7 +30,8 @@ public:
 
     // For a reader that must not fill the page cache.
     void read_no_further_than_asked() const;
-    void forget_pages() const;
+    /// From the start to `end`, or all.
+    void forget_pages(std::uint64_t end = 0) const;
     [[nodiscard]] int fd() const { return fd_.get(); }
 
 private:

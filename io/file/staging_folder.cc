@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -73,6 +74,9 @@ Descriptor StagingFolder::create(const std::string& name, std::uint64_t bytes) {
     Descriptor file(open(staged_path(names_.size()).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
                     what);
     names_.push_back(name);
+    // What was private stays so. Some file systems have no permissions to set.
+    if (fs::is_regular_file(existing))
+        fchmod(file.get(), static_cast<mode_t>(existing.permissions() & fs::perms::all));
     set_aside(file.get(), bytes, what);
     return file;
 }

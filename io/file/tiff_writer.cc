@@ -67,12 +67,21 @@ TiffWriter::~TiffWriter() {
     TIFFClose(tiff_);
 }
 
+void TiffWriter::set_ink_names(const std::vector<std::string>& names) {
+    std::string joined;
+    for (const std::string& name : names) joined.append(name).push_back('\0');
+    if (!joined.empty()) set(TIFFTAG_INKNAMES, static_cast<int>(joined.size()), joined.data());
+}
+
 void TiffWriter::begin_image(std::uint32_t width, std::uint32_t height, std::size_t row_bytes) {
     // Strips do not follow the pieces in which rows come, so the file is the same whatever those are.
     constexpr std::size_t kStripBytes = 1 << 20;
     const std::uint32_t strip_rows = std::clamp<std::size_t>(kStripBytes / row_bytes, 1, height);
     strip_bytes_ = strip_rows * row_bytes;
     appended_ = 0;
+    std::uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(tiff_, TIFFTAG_COMPRESSION, &compression);
+    row_.resize(compression == COMPRESSION_NONE ? 0 : row_bytes);
     set(TIFFTAG_IMAGEWIDTH, width);
     set(TIFFTAG_IMAGELENGTH, height);
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
@@ -82,6 +91,10 @@ void TiffWriter::begin_image(std::uint32_t width, std::uint32_t height, std::siz
 
 // TIFFWriteRawStrip appends to a strip, straight from our memory, and does not change the bytes.
 void TiffWriter::append(ConstBytes bytes) {
+    for (; !row_.empty() && !bytes.empty(); bytes = bytes.subspan(row_.size()), appended_ += row_.size()) {
+        std::ranges::copy(bytes.first(row_.size()), row_.begin());
+        require(TIFFWriteScanline(tiff_, row_.data(), appended_ / row_.size()) == 1);
+    }
     while (!bytes.empty()) {
         const std::size_t count = std::min(bytes.size(), strip_bytes_ - appended_ % strip_bytes_);
         require(TIFFWriteRawStrip(tiff_, appended_ / strip_bytes_, const_cast<std::uint8_t*>(bytes.data()),

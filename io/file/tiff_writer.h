@@ -2,7 +2,8 @@
 #include <tiffio.h>
 
 #include <exception>
-#include <memory>
+#include <string>
+#include <vector>
 
 #include "io/error.h"
 #include "io/file/descriptor.h"
@@ -35,9 +36,11 @@ public:
         require(TIFFSetField(tiff_, tag, values...) == 1);
     }
 
+    void set_ink_names(const std::vector<std::string>& names);
+
     /// Starts an image of interleaved samples, whose other tags are set already.
     void begin_image(std::uint32_t width, std::uint32_t height, std::size_t row_bytes);
-    /// The next bytes of its rows, which are not compressed.
+    /// Its next bytes, which are whole rows if it is compressed.
     void append(ConstBytes bytes);
     void end_image();
 
@@ -48,6 +51,7 @@ private:
     Target& target_;
     std::uint64_t offset_ = 0;
     std::size_t strip_bytes_ = 0;
+    std::vector<std::uint8_t> row_;  // For a codec, which may change it. Otherwise empty.
     std::uint64_t appended_ = 0;
     bool closing_ = false;
     std::exception_ptr failure_;

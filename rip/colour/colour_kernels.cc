@@ -1,6 +1,7 @@
 #include "rip/colour/colour_kernels.h"
 
 #include <bit>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "rip/colour/colour_kernels.cc"
@@ -14,10 +15,55 @@ namespace {
 
 using Samples = hn::Rebind<std::uint8_t, I16>;  // One byte for each lane of tones.
 
-/// Maps 0..255 onto 0..top, exactly at both ends.
-HWY_INLINE hn::Vec<U16> rescale(hn::Vec<Samples> samples, int top) {
+using Words = hn::Vec<U16>;
+constexpr int kLastPlace = 32768;
+
+HWY_INLINE Words widen(hn::Vec<Samples> samples) {
     const auto wide = hn::PromoteTo(U16(), samples);
-    return hn::MulHigh(hn::Or(wide, hn::ShiftLeft<8>(wide)), hn::Set(U16(), top + 1));
+    return hn::Or(wide, hn::ShiftLeft<8>(wide));
+}
+HWY_INLINE Words widen(Words samples) { return samples; }
+
+/// A vector of pixels, with each sample mapped onto 0..top, exactly at both ends.
+template <class D, std::size_t kChannels>
+HWY_INLINE void load_pixels(D d, const std::uint8_t* pixels, const int* tops, Words (&out)[kChannels]) {
+    const auto* from = reinterpret_cast<const hn::TFromD<D>*>(pixels);
+    hn::Vec<D> v[kChannels];
+    if constexpr (kChannels == 1) v[0] = hn::LoadU(d, from);
+    if constexpr (kChannels == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
+    if constexpr (kChannels == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
+    if constexpr (kChannels == 4) hn::LoadInterleaved4(d, from, v[0], v[1], v[2], v[3]);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < kChannels; ++i)
+        out[i] = hn::MulHigh(widen(v[i]), hn::Set(U16(), tops[i] + 1));
+}
+
+template <std::size_t kChannels, class D>
+void split_row(D d, const int* tops, const std::uint8_t* pixels, std::size_t count, Tone* const* rows) {
+    for (std::size_t x = 0; x < count; x += kToneLanes) {
+        Words samples[kChannels];
+        load_pixels(d, pixels + x * kChannels * sizeof(hn::TFromD<D>), tops, samples);
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < kChannels; ++i)
+            hn::StoreU(hn::BitCast(I16(), samples[i]), I16(), rows[i] + x);
+    }
+}
+
+template <class D>
+void split_depth(D d, std::size_t channel_count, const int* tops, const std::uint8_t* pixels,
+                 std::size_t count, Tone* const* rows) {
+    if (channel_count == 1) return split_row<1>(d, tops, pixels, count, rows);
+    if (channel_count == 2) return split_row<2>(d, tops, pixels, count, rows);
+    if (channel_count == 3) return split_row<3>(d, tops, pixels, count, rows);
+    if (channel_count == 4) return split_row<4>(d, tops, pixels, count, rows);
+    constexpr std::size_t kGroupBytes = 4 * sizeof(hn::TFromD<D>);
+    HWY_ALIGN std::uint8_t group[2 * kChunkPixels * kGroupBytes] = {};
+    for (std::size_t first = 0; first < channel_count; first += 4) {
+        for (std::size_t x = 0; x < count; ++x)
+            std::memcpy(&group[x * kGroupBytes], pixels + (x * channel_count + first) * (kGroupBytes / 4),
+                        kGroupBytes);
+        split_row<4>(d, tops + first, group, count, rows + first);
+    }
 }
 
 HWY_INLINE hn::Vec<I32> multiply_pairs(Tones a, Tones b) {
@@ -38,17 +84,15 @@ struct Interpolator {
     static constexpr int kWeightBits = 15 - std::countr_zero(unsigned{kPoints - 1});
     static constexpr int kRowBytes = kPoints * 3 * Grid::kEdgeBytes;
 
-    /// Splits samples into a grid cell and a position in it, from 0 to 1 << kWeightBits inclusive.
-    static HWY_INLINE Tones split(hn::Vec<Samples> samples, Tones& position) {
-        const auto place = rescale(samples, 32768);
+    /// Splits places into a grid cell and a position in it, from 0 to 1 << kWeightBits inclusive.
+    static HWY_INLINE Tones split(Words place, Tones& position) {
         const auto cell = hn::Min(hn::BitCast(I16(), hn::ShiftRight<kWeightBits>(place)), set(kPoints - 2));
         position = hn::Sub(hn::BitCast(I16(), place), hn::ShiftLeft<kWeightBits>(cell));
         return cell;
     }
 
     /// `table` says which three-axis table of a four-input grid to use.
-    static HWY_INLINE void locate(hn::Vec<Samples> first, hn::Vec<Samples> second, hn::Vec<Samples> third,
-                                  Tones table, Tetrahedra& out) {
+    static HWY_INLINE void locate(Words first, Words second, Words third, Tones table, Tetrahedra& out) {
         Tones x, y, z;
         Tones row = hn::Add(hn::Mul(table, set(kPoints)), split(first, x));
         row = hn::Add(hn::Mul(row, set(kPoints)), split(second, y));
@@ -66,7 +110,8 @@ struct Interpolator {
                  hn::Add(column, pick(least, x, y, 3, 4, 2)), hn::Sub(middle, least), least, 1, out);
     }
 
-    static HWY_INLINE void interpolate(const void* edges, const Tetrahedra& in, Tones (&inks)[kInkCount]) {
+    static HWY_INLINE void interpolate(const void* edges, const Tetrahedra& in,
+                                       Tones (&inks)[Grid::kOutputs]) {
         inks[0] = join(weigh<0, 0>(edges, in), weigh<0, 1>(edges, in));
         inks[1] = join(weigh<0, 2>(edges, in), weigh<0, 3>(edges, in));
         inks[2] = join(weigh<1, 0>(edges, in), weigh<1, 1>(edges, in));
@@ -115,74 +160,70 @@ private:
 
 constexpr std::size_t kChunkVectors = kChunkPixels / kToneLanes;
 
-}  // namespace
-
-void look_up_grey(const ToneCurve& curve, const std::uint8_t* pixels, std::size_t count, Tone* out) {
-    const I32 d;
-    const hn::Rebind<Tone, I32> narrow;
-    for (std::size_t x = 0; x < count; x += hn::Lanes(d)) {
-        const auto grey = hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, I32>(), pixels + x));
-        hn::StoreU(hn::DemoteTo(narrow, hn::GatherIndex(d, curve.data(), grey)), narrow, out + x);
-    }
-}
-
 // A whole chunk is located before any of it is interpolated, so that the offsets have left the store
 // queue by the time they are loaded one by one.
-void interpolate_rgb(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    using Rgb = Interpolator<Grid::kRgbPoints>;
-    const void* edges = grid.edges();
-    Tetrahedra located[kChunkVectors];
-    for (std::size_t x = 0; x < count;) {
-        for (Tetrahedra& tetrahedra : located) {
-            hn::Vec<Samples> red, green, blue;
-            hn::LoadInterleaved3(Samples(), pixels, red, green, blue);
-            Rgb::locate(red, green, blue, hn::Zero(I16()), tetrahedra);
-            pixels += 3 * kToneLanes;
-        }
-        for (const Tetrahedra& tetrahedra : located) {
-            Tones inks[kInkCount];
-            Rgb::interpolate(edges, tetrahedra, inks);
-            for (int ink = 0; ink < kInkCount; ++ink) hn::StoreU(inks[ink], I16(), out[ink] + x);
-            x += kToneLanes;
-        }
-    }
-}
-
-void interpolate_cmyk(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    using Cmyk = Interpolator<Grid::kCmykPoints>;
-    const auto* edges = static_cast<const std::uint8_t*>(grid.edges());
-    const auto* darker_edges = edges + std::size_t{Cmyk::kRowBytes} * Grid::kCmykPoints * Grid::kCmykPoints;
+template <std::size_t kInputs, bool kInterleaved>
+void interpolate_row(const Grid& grid, const std::uint8_t* pixels, const Tone* const* places,
+                     std::size_t count, const InkRows& out) {
+    constexpr int kPoints = Grid::points(kInputs);
+    using Axes = Interpolator<kPoints>;
+    constexpr std::size_t kDarkerBytes = std::size_t{Axes::kRowBytes} * kPoints * kPoints;
+    static constexpr int kTops[4] = {kLastPlace, kLastPlace, kLastPlace, kLastPlace};
     Tetrahedra located[kChunkVectors];
     Tones darkness[kChunkVectors];
-    for (std::size_t x = 0; x < count;) {
-        for (std::size_t i = 0; i < kChunkVectors; ++i, pixels += 4 * kToneLanes) {
-            hn::Vec<Samples> cyan, magenta, yellow, black;
-            hn::LoadInterleaved4(Samples(), pixels, cyan, magenta, yellow, black);
-            Cmyk::locate(cyan, magenta, yellow, Cmyk::split(black, darkness[i]), located[i]);
+    for (std::size_t start = 0; start < count; start += kChunkPixels) {
+        const std::size_t vectors = std::min(kChunkVectors, io::divide_up(count - start, kToneLanes));
+        for (std::size_t i = 0, x = start; i < vectors; ++i, x += kToneLanes) {
+            Words in[kInputs];
+            if constexpr (kInterleaved) load_pixels(Samples(), pixels + x * kInputs, kTops, in);
+            for (std::size_t c = 0; !kInterleaved && c < kInputs; ++c)
+                in[c] = hn::BitCast(U16(), hn::LoadU(I16(), places[c] + x));
+            Axes::locate(in[0], in[1], in[2],
+                         kInputs == 4 ? Axes::split(in[kInputs - 1], darkness[i]) : hn::Zero(I16()),
+                         located[i]);
         }
-        for (std::size_t i = 0; i < kChunkVectors; ++i, x += kToneLanes) {
-            Tones lighter[kInkCount];
-            Tones darker[kInkCount];
-            Cmyk::interpolate(edges, located[i], lighter);
-            Cmyk::interpolate(darker_edges, located[i], darker);
-            // A whole weight, 32768, exists only as a negative 16-bit number.
-            const Tones minus = hn::Neg(hn::ShiftLeft<15 - Cmyk::kWeightBits>(darkness[i]));
-            for (int ink = 0; ink < kInkCount; ++ink) {
-                const Tones step = hn::MulFixedPoint15(hn::Sub(lighter[ink], darker[ink]), minus);
-                hn::StoreU(hn::Add(lighter[ink], step), I16(), out[ink] + x);
+        Tone* const* rows = out.data();
+        for (const io::Memory& table : grid.tables()) {
+            const std::uint8_t* edges = table.data();
+            Tone* const to[Grid::kOutputs] = {rows[0] + start, rows[1] + start, rows[2] + start,
+                                              rows[3] + start};
+            rows += Grid::kOutputs;
+            for (std::size_t i = 0; i < vectors; ++i) {
+                Tones inks[Grid::kOutputs];
+                Axes::interpolate(edges, located[i], inks);
+                if constexpr (kInputs == 4) {
+                    Tones darker[Grid::kOutputs];
+                    Axes::interpolate(edges + kDarkerBytes, located[i], darker);
+                    // A whole weight, 32768, exists only as a negative 16-bit number.
+                    const Tones minus = hn::Neg(hn::ShiftLeft<15 - Axes::kWeightBits>(darkness[i]));
+                    for (std::size_t ink = 0; ink < Grid::kOutputs; ++ink)
+                        inks[ink] =
+                            hn::Add(inks[ink], hn::MulFixedPoint15(hn::Sub(inks[ink], darker[ink]), minus));
+                }
+                for (std::size_t ink = 0; ink < Grid::kOutputs; ++ink)
+                    hn::StoreU(inks[ink], I16(), to[ink] + i * kToneLanes);
             }
         }
     }
 }
 
-void pass_cmyk(Tone full, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    for (std::size_t x = 0; x < count; x += kToneLanes) {
-        hn::Vec<Samples> inks[kInkCount];
-        hn::LoadInterleaved4(Samples(), pixels + 4 * x, inks[0], inks[1], inks[2], inks[3]);
-        for (int ink = 0; ink < kInkCount; ++ink) {
-            hn::StoreU(hn::BitCast(I16(), rescale(inks[ink], full)), I16(), out[ink] + x);
-        }
-    }
+}  // namespace
+
+void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+                   Tone* const* rows) {
+    int tops[kMaxChannels];
+    for (std::size_t i = 0; i < kMaxChannels; ++i) tops[i] = i < places ? kLastPlace : kSolid;
+    if (format.deep) return split_depth(U16(), format.pixel_channels(), tops, pixels, count, rows);
+    split_depth(Samples(), format.pixel_channels(), tops, pixels, count, rows);
+}
+
+void interpolate(const Grid& grid, const std::uint8_t* pixels, const Tone* const* places, std::size_t count,
+                 const InkRows& out) {
+    if (grid.inputs() == 3)
+        return (pixels != nullptr ? interpolate_row<3, true> : interpolate_row<3, false>)(grid, pixels,
+                                                                                          places, count, out);
+    (pixels != nullptr ? interpolate_row<4, true> : interpolate_row<4, false>)(grid, pixels, places, count,
+                                                                               out);
 }
 
 }  // namespace pressfeed::rip::HWY_NAMESPACE
@@ -191,25 +232,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pressfeed::rip {
 
-HWY_EXPORT(look_up_grey);
-HWY_EXPORT(interpolate_rgb);
-HWY_EXPORT(interpolate_cmyk);
-HWY_EXPORT(pass_cmyk);
+HWY_EXPORT(split_samples);
+HWY_EXPORT(interpolate);
 
-void look_up_grey(const ToneCurve& curve, const std::uint8_t* pixels, std::size_t count, Tone* out) {
-    HWY_DYNAMIC_DISPATCH(look_up_grey)(curve, pixels, count, out);
+void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+                   Tone* const* rows) {
+    HWY_DYNAMIC_DISPATCH(split_samples)(format, places, pixels, count, rows);
 }
 
-void interpolate_rgb(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    HWY_DYNAMIC_DISPATCH(interpolate_rgb)(grid, pixels, count, out);
-}
-
-void interpolate_cmyk(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    HWY_DYNAMIC_DISPATCH(interpolate_cmyk)(grid, pixels, count, out);
-}
-
-void pass_cmyk(Tone full, const std::uint8_t* pixels, std::size_t count, const InkRows& out) {
-    HWY_DYNAMIC_DISPATCH(pass_cmyk)(full, pixels, count, out);
+void interpolate(const Grid& grid, const std::uint8_t* pixels, const Tone* const* places, std::size_t count,
+                 const InkRows& out) {
+    HWY_DYNAMIC_DISPATCH(interpolate)(grid, pixels, places, count, out);
 }
 
 }  // namespace pressfeed::rip

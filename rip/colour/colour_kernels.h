@@ -1,20 +1,18 @@
 #pragma once
-#include <array>
-#include <cstdint>
-
 #include "rip/colour/grid.h"
-#include "rip/tone.h"
+#include "rip/source/image.h"
 
 namespace pressfeed::rip {
 
-// Each kernel turns a row of interleaved 8-bit pixels into rows of tones. See tone.h for the padding.
+// See tone.h for the padding of rows.
 
-using ToneCurve = std::array<std::int32_t, 256>;
+/// Gives each sample of at most 512 pixels a row. The first `places` become places on a grid's axis, from 0
+/// to 32768 as unsigned numbers, and the others amounts.
+void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+                   Tone* const* rows);
 
-void look_up_grey(const ToneCurve& curve, const std::uint8_t* pixels, std::size_t count, Tone* out);
-void interpolate_rgb(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out);
-void interpolate_cmyk(const Grid& grid, const std::uint8_t* pixels, std::size_t count, const InkRows& out);
-/// CMYK that is already in the printer's inks: 255 becomes `full`.
-void pass_cmyk(Tone full, const std::uint8_t* pixels, std::size_t count, const InkRows& out);
+/// Takes interleaved 8-bit `pixels` or, if that is null, rows of `places`. Writes four rows for each table.
+void interpolate(const Grid& grid, const std::uint8_t* pixels, const Tone* const* places, std::size_t count,
+                 const InkRows& out);
 
 }  // namespace pressfeed::rip

@@ -1,15 +1,12 @@
 #pragma once
 #include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "io/memory/memory.h"
 #include "rip/tone.h"
 
 namespace pressfeed::rip {
-
-using InkTones = std::array<Tone, kInkCount>;
 
 /// A colour transform sampled on an even grid, laid out for tetrahedral interpolation.
 ///
@@ -18,17 +15,21 @@ using InkTones = std::array<Tone, kInkCount>;
 /// 16-byte loads and two multiply-adds. A fourth input (K) selects between whole three-axis tables.
 class Grid {
 public:
-    static constexpr int kRgbPoints = 33;  // The sizes that Little CMS itself uses.
-    static constexpr int kCmykPoints = 17;
-    static constexpr int kEdgeBytes = 2 * sizeof(InkTones);
+    static constexpr std::size_t kOutputs = 4;  // Of one table.
+    static constexpr int kEdgeBytes = 2 * kOutputs * sizeof(Tone);
+    /// Along each axis: the sizes that Little CMS itself uses.
+    static constexpr int points(int inputs) { return inputs == 3 ? 33 : 17; }
 
-    /// `nodes` has the third input changing fastest, then the second, the first and the fourth.
-    Grid(int points, std::span<const InkTones> nodes);
+    /// `nodes` has a row for each output, with the third input changing fastest, then the second, the first
+    /// and the fourth.
+    Grid(int inputs, const std::vector<std::vector<Tone>>& nodes);
 
-    [[nodiscard]] const void* edges() const { return edges_.data(); }
+    [[nodiscard]] int inputs() const { return inputs_; }
+    [[nodiscard]] const std::vector<io::Memory>& tables() const { return tables_; }
 
 private:
-    io::Memory edges_;
+    int inputs_;
+    std::vector<io::Memory> tables_;
 };
 
 }  // namespace pressfeed::rip

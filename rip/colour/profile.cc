@@ -14,8 +14,23 @@ constexpr std::size_t kHeaderBytes = 128;
 constexpr std::uint64_t kMaxProfileBytes = 64 << 20;
 
 cmsColorSpaceSignature signature_of(ColourSpace space) {
-    if (space == ColourSpace::grey) return cmsSigGrayData;
-    return space == ColourSpace::rgb ? cmsSigRgbData : cmsSigCmykData;
+    return std::array{cmsSigGrayData, cmsSigRgbData, cmsSigLabData, cmsSigCmykData}[static_cast<int>(space)];
+}
+
+cmsColorSpaceSignature ink_space(const Profile& profile) {
+    return profile.is_link() ? cmsGetPCS(profile.get()) : cmsGetColorSpace(profile.get());
+}
+
+void require_printing(const Profile& profile) {
+    const int space = _cmsLCMScolorSpace(ink_space(profile));
+    if (space != PT_GRAY && space != PT_CMY && space != PT_CMYK && (space < PT_MCH1 || space > PT_MCH15))
+        io::fail("not a profile for inks: it must be grey, CMYK or N-colour");
+    const bool grey_curve = space == PT_GRAY && cmsReadTag(profile.get(), cmsSigGrayTRCTag) != nullptr;
+    if (!grey_curve &&
+        cmsReadTag(profile.get(), profile.is_link() ? cmsSigAToB0Tag : cmsSigBToA0Tag) == nullptr)
+        io::fail("the profile is damaged or has no table for printing");
+    if (profile.is_link() && !profile.takes(ColourSpace::rgb) && !profile.takes(ColourSpace::cmyk))
+        io::fail("a device link must start from RGB or CMYK");
 }
 
 }  // namespace
@@ -25,10 +40,36 @@ Profile::Profile(void* handle) {
     handle_.reset(handle, cmsCloseProfile);
 }
 
-Profile::Profile(const ProfileBytes& bytes, ColourSpace space)
-    : Profile(bytes.size() < kHeaderBytes ? nullptr : cmsOpenProfileFromMem(bytes.data(), bytes.size())) {
-    if (cmsGetDeviceClass(get()) == cmsSigLinkClass) io::fail("a device link, not a {} profile", name(space));
-    if (cmsGetColorSpace(get()) != signature_of(space)) io::fail("not a {} profile", name(space));
+Profile::Profile(const ProfileBytes& bytes)
+    : Profile(bytes.size() < kHeaderBytes ? nullptr : cmsOpenProfileFromMem(bytes.data(), bytes.size())) {}
+
+Profile::Profile(const ProfileBytes& bytes, ColourSpace space) : Profile(bytes) {
+    if (is_link()) io::fail("a device link, not a {} profile", name(space));
+    if (!takes(space)) io::fail("not a {} profile", name(space));
+}
+
+Profile Profile::of_printer(const ProfileBytes& bytes) {
+    if (bytes.empty())
+        io::fail("the device link does not take these colours, so the printer needs a profile as well");
+    return Profile(bytes);
+}
+
+Profile Profile::assumed_for(ColourSpace space) {
+    if (space == ColourSpace::grey) return Profile(make_gamma_profile(2.2, nullptr));
+    if (space == ColourSpace::cmyk) return Profile(read_output_profile(kBuiltInProfile));
+    return space == ColourSpace::rgb ? srgb() : lab();
+}
+
+bool Profile::is_link() const { return cmsGetDeviceClass(get()) == cmsSigLinkClass; }
+
+bool Profile::takes(ColourSpace space) const { return cmsGetColorSpace(get()) == signature_of(space); }
+
+std::size_t Profile::ink_count() const { return cmsChannelsOf(ink_space(*this)); }
+
+std::uint32_t Profile::ink_format(std::uint32_t sample_bytes) const {
+    const std::uint32_t format = (is_link() ? cmsFormatterForPCSOfProfile
+                                            : cmsFormatterForColorspaceOfProfile)(get(), sample_bytes, FALSE);
+    return format | FLAVOR_SH(ink_space(*this) == cmsSigGrayData ? 1 : 0);
 }
 
 Profile Profile::srgb() { return Profile(cmsCreate_sRGBProfile()); }
@@ -36,19 +77,14 @@ Profile Profile::srgb() { return Profile(cmsCreate_sRGBProfile()); }
 Profile Profile::lab() { return Profile(cmsCreateLab4Profile(nullptr)); }
 
 ProfileBytes read_output_profile(const std::string& path) {
-    try {
+    return io::naming(path, [&] {
         const io::InputFile file(path);
         if (file.size() > kMaxProfileBytes) io::fail("too large for an ICC profile");
         ProfileBytes bytes(file.size());
         file.read(0, bytes);
-        const Profile profile(bytes, ColourSpace::cmyk);
-        if (cmsReadTag(profile.get(), cmsSigBToA0Tag) == nullptr) {
-            io::fail("the profile is damaged or has no table for printing");
-        }
+        require_printing(Profile(bytes));
         return bytes;
-    } catch (const std::exception& error) {
-        io::fail("{}: {}", path, error.what());
-    }
+    });
 }
 
 bool same_profile(const ProfileBytes& a, const ProfileBytes& b) {
@@ -77,14 +113,20 @@ ProfileBytes make_gamma_profile(double gamma, const std::array<double, 8>* chrom
     return bytes;
 }
 
-Transform::Transform(const Profile& from, std::uint32_t from_format, const Profile& to,
-                     std::uint32_t to_format, Intent intent, std::uint32_t flags) {
-    if (intent != Intent::absolute) flags |= cmsFLAGS_BLACKPOINTCOMPENSATION;
-    cmsHTRANSFORM made = cmsCreateTransform(from.get(), from_format, to.get(), to_format,
-                                            static_cast<cmsUInt32Number>(intent), flags | cmsFLAGS_NOCACHE);
-    if (made == nullptr) io::fail("the ICC profile is damaged or lacks a table that this conversion needs");
-    handle_.reset(made, cmsDeleteTransform);
+Transform::Transform(void* handle) {
+    if (handle == nullptr) io::fail("the ICC profile is damaged or lacks a table that this conversion needs");
+    handle_.reset(handle, cmsDeleteTransform);
 }
+
+Transform::Transform(const Profile& from, std::uint32_t from_format, const Profile& to,
+                     std::uint32_t to_format, Intent intent, std::uint32_t flags)
+    : Transform(cmsCreateTransform(
+          from.get(), from_format, to.get(), to_format, static_cast<cmsUInt32Number>(intent),
+          flags | cmsFLAGS_NOCACHE | (intent == Intent::absolute ? 0 : cmsFLAGS_BLACKPOINTCOMPENSATION))) {}
+
+Transform::Transform(const Profile& link, std::uint32_t from_format, std::uint32_t to_format)
+    : Transform(cmsCreateTransform(link.get(), from_format, nullptr, to_format, INTENT_PERCEPTUAL,
+                                   cmsFLAGS_NOCACHE | cmsFLAGS_NOOPTIMIZE)) {}
 
 void Transform::apply(const void* in, void* out, std::size_t pixels) const {
     cmsDoTransform(handle_.get(), in, out, pixels);

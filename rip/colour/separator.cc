@@ -1,143 +1,157 @@
 #include "rip/colour/separator.h"
 
-#include <lcms2.h>
-
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
-#include "io/thread/threads.h"
-#include "rip/colour/ink_limit.h"
+#include "rip/colour/colour_kernels.h"
+#include "rip/colour/conversion.h"
 
 namespace pressfeed::rip {
 namespace {
 
-using Pixel = std::array<std::uint16_t, 4>;
-constexpr int kMax16 = 65535;
-constexpr std::uint32_t kRgbPixel = TYPE_RGB_16 | EXTRA_SH(1);
-constexpr std::uint32_t kGreyPixel = TYPE_GRAY_16 | EXTRA_SH(3);
-
-std::uint16_t level(std::size_t step, std::size_t steps) {
-    return static_cast<std::uint16_t>((step * kMax16 + (steps - 1) / 2) / (steps - 1));
-}
-
-/// How dark each of `steps` even amounts of black is, rising from 0 on paper to 1 for the solid.
-std::vector<double> darkness_of_black(const Profile& profile, ColourSpace space, std::size_t steps) {
-    const bool grey = space == ColourSpace::grey;
-    std::vector<Pixel> ramp(steps);
-    for (std::size_t i = 0; i < steps; ++i) {
-        ramp[i] = grey ? Pixel{level(steps - 1 - i, steps)} : Pixel{0, 0, 0, level(i, steps)};
-    }
-    std::vector<cmsCIELab> lab(steps);
-    Transform(profile, grey ? kGreyPixel : TYPE_CMYK_16, Profile::lab(), TYPE_Lab_DBL, Intent::relative, 0)
-        .apply(ramp.data(), lab.data(), steps);
-
-    const double range = std::max(lab.front().L - lab.back().L, 1e-6);
-    std::vector<double> darkness(steps);
-    for (std::size_t i = 1; i < steps; ++i) {
-        darkness[i] = std::clamp((lab.front().L - lab[i].L) / range, darkness[i - 1], 1.0);
-    }
-    return darkness;
-}
-
-/// For even amounts of the source's black, the printer's black that looks as dark.
-std::vector<Tone> match_black(const Profile& source, ColourSpace space, const Profile& printer,
-                              std::size_t steps, Tone full) {
-    const std::vector<double> wanted = darkness_of_black(source, space, steps);
-    const std::vector<double> given = darkness_of_black(printer, ColourSpace::cmyk, 1024);
-    std::vector<Tone> tones(steps);
-    for (std::size_t i = 1; i < steps; ++i) {
-        const auto reached = std::lower_bound(given.begin(), given.end() - 1, wanted[i]) - given.begin();
-        tones[i] = static_cast<Tone>(reached * full / std::ssize(given));
-    }
-    tones.back() = full;
-    return tones;
-}
-
-/// Runs Little CMS's exact transform on every node of a grid, in the order that Grid takes.
-std::vector<InkTones> sample(const Transform& transform, std::size_t points, std::size_t tables, Tone full) {
-    const std::size_t slice = points * points;
-    std::vector<InkTones> nodes(slice * points * tables);
-    io::parallel_for(points * tables, [&](std::size_t index) {
-        std::vector<Pixel> in(slice);
-        std::vector<Pixel> out(slice);
-        for (std::size_t i = 0; i < slice; ++i) {
-            in[i] = {level(index % points, points), level(i / points, points), level(i % points, points),
-                     level(index / points, points)};
-        }
-        transform.apply(in.data(), out.data(), slice);
-        for (std::size_t i = 0; i < slice; ++i) {
-            std::ranges::transform(out[i], nodes[index * slice + i].begin(), [full](std::uint32_t amount) {
-                return static_cast<Tone>((amount * full + kMax16 / 2) / kMax16);
-            });
-        }
-    });
-    return nodes;
-}
-
-std::vector<InkTones> rgb_nodes(const Profile& source, const Profile& printer, Intent intent, Tone full) {
-    const Transform transform(source, kRgbPixel, printer, TYPE_CMYK_16, intent, cmsFLAGS_NOOPTIMIZE);
-    std::vector<InkTones> nodes = sample(transform, Grid::kRgbPoints, 1, full);
-    nodes.back() = {};  // Many profiles leave a trace of ink on white.
-    return nodes;
-}
-
-std::vector<InkTones> cmyk_nodes(const Profile& source, const Profile& printer, Intent intent, Tone full) {
-    constexpr std::size_t kPoints = Grid::kCmykPoints;
-    const Transform transform(source, TYPE_CMYK_16, printer, TYPE_CMYK_16, intent, cmsFLAGS_NOOPTIMIZE);
-    std::vector<InkTones> nodes = sample(transform, kPoints, kPoints, full);
-    // Pixels with no colour read only these nodes, so paper stays paper and black stays black alone.
-    const std::vector<Tone> black = match_black(source, ColourSpace::cmyk, printer, kPoints, full);
-    for (std::size_t k = 0; k < kPoints; ++k) nodes[k * kPoints * kPoints * kPoints] = {0, 0, 0, black[k]};
-    return nodes;
-}
-
-/// The limit as a sum of tones. At 8 bits it is a whole number of codes, which the screen relies on.
-std::int32_t limit_in_tones(const Settings& settings) {
-    const auto limit = static_cast<std::int32_t>(settings.ink_limit * full_tone(settings.bits) + 1e-6);
-    return settings.bits == 8 ? limit - limit % (1 << fraction_bits(8)) : limit;
-}
+// Rows between the steps are this long, so that they stay in the L1 cache.
+constexpr std::size_t kPiecePixels = 2 * kChunkPixels;
 
 }  // namespace
 
-Separator::Separator(ColourSpace space, const ProfileBytes& profile, const Settings& settings)
-    : space_(space), full_(full_tone(settings.bits)), limit_(limit_in_tones(settings)) {
-    if (space == ColourSpace::cmyk && (profile.empty() || same_profile(profile, settings.profile))) {
-        may_exceed_limit_ = limit_ < kInkCount * full_;
-        return;
-    }
-    if (space == ColourSpace::grey && profile.empty()) {
-        for (int grey = 0; grey < 256; ++grey) grey_curve_[grey] = ((255 - grey) * full_ + 127) / 255;
-        return;
-    }
+Separator::Separator(const Pixels& pixels, const Settings& settings) : pixels_(pixels) {
+    plan_finishes(settings);
+    plan_colour(settings);
+}
 
-    const Profile source = profile.empty() ? Profile::srgb() : Profile(profile, space);
-    const Profile printer(settings.profile, ColourSpace::cmyk);
-    if (space == ColourSpace::grey) {
-        std::ranges::copy(match_black(source, space, printer, 256, full_), grey_curve_.rbegin());
-        return;
+void Separator::plan_finishes(const Settings& settings) {
+    std::vector<std::vector<std::size_t>> samples(settings.inks.size());
+    for (std::size_t i = 0; i < pixels_.spots.size(); ++i) {
+        const Spot& spot = pixels_.spots[i];
+        const SpotRoute route = route_spot(spot, settings);
+        const std::size_t sample = channels(pixels_.space) + i;
+        if (route.kind == SpotRoute::Kind::ink) samples[route.ink].push_back(sample);
+        if (route.kind != SpotRoute::Kind::process || !spot.colour) continue;
+        const ColourSpace space = spot.colour->space;
+        merged_.push_back(
+            {sample, Conversion(space, space == pixels_.space ? pixels_.profile : ProfileBytes(), settings)
+                         .convert(*spot.colour)});
+        folded_ = false;
     }
-    const bool rgb = space == ColourSpace::rgb;
-    const std::vector<InkTones> nodes =
-        (rgb ? rgb_nodes : cmyk_nodes)(source, printer, settings.intent, full_);
-    grid_.emplace(rgb ? Grid::kRgbPoints : Grid::kCmykPoints, nodes);
-    // A blend of nodes has no more ink than the heaviest of them, give or take a unit for each ink.
-    may_exceed_limit_ = std::ranges::any_of(nodes, [this](const InkTones& node) {
-        return std::accumulate(node.begin(), node.end(), kInkCount) > limit_;
-    });
+    for (std::size_t index = 0; index < settings.inks.size(); ++index) {
+        const Ink& ink = settings.inks[index];
+        // The artwork's own plate for an ink replaces a generated one.
+        const Ink::Generate generate = samples[index].empty() ? ink.generate : Ink::Generate::no;
+        if (samples[index].empty() && generate == Ink::Generate::no) continue;
+        finishes_.push_back(
+            {index, ink.channel >= 0, samples[index], generate,
+             ToneMap([&](double amount) { return ink.calibrated(amount); }, full_tone(ink.bits))});
+        used_[index] = true;
+        artwork_[index] = ink.generate == Ink::Generate::no;
+        folded_ = folded_ && ink.channel < 0;
+    }
+    // Coverage looks at the other inks, so it comes after them.
+    std::ranges::stable_sort(finishes_, {}, &Finish::generate);
+}
+
+void Separator::plan_colour(const Settings& settings) {
+    const Conversion conversion(pixels_.space, pixels_.profile, settings);
+    const std::vector<Conversion::Direct>& direct = conversion.direct();
+    const std::vector<std::vector<Tone>> channel_nodes =
+        direct.empty() ? conversion.sample_grid() : std::vector<std::vector<Tone>>();
+    channels_ = conversion.channel_count();
+
+    std::vector<std::vector<Tone>> nodes = folded_ ? std::vector<std::vector<Tone>>() : channel_nodes;
+    for (std::size_t channel = 0; !folded_ && channel < channels_; ++channel) {
+        grid_rows_.push_back(channel);
+        if (!direct.empty() && direct[channel].sample >= 0)
+            direct_.push_back({static_cast<std::size_t>(direct[channel].sample), channel,
+                               ToneMap(direct[channel].curve, kSolid)});
+    }
+    for (std::size_t index = 0; index < settings.inks.size(); ++index) {
+        const Ink& ink = settings.inks[index];
+        if (ink.channel < 0 || (folded_ && !direct.empty() && direct[ink.channel].sample < 0)) continue;
+        const auto channel = static_cast<std::size_t>(ink.channel);
+        const Curve share = share_of_channel(settings, static_cast<int>(index));
+        const auto volume = [&](double tone) { return ink.calibrated(share(tone)); };
+        const Tone full = full_tone(ink.bits);
+        if (!folded_) {
+            shares_.push_back(
+                {channel, index, used_[index] ? ToneMap(share, kSolid) : ToneMap(volume, full)});
+        } else if (!direct.empty()) {
+            const Conversion::Direct& from = direct[channel];
+            direct_.push_back({static_cast<std::size_t>(from.sample), index,
+                               ToneMap([&](double sample) { return volume(from.curve(sample)); }, full)});
+        } else {
+            std::vector<Tone>& row = nodes.emplace_back(channel_nodes[channel]);
+            ToneMap(volume, full).apply(row.data(), row.size(), row.data());
+            grid_rows_.push_back(index);
+        }
+        used_[index] = artwork_[index] = true;
+    }
+    limit_.emplace(settings, used_);
+    if (!direct.empty()) return;
+
+    const bool colour_alone = folded_ && std::ranges::none_of(finishes_, [&](const Finish& finish) {
+                                  return settings.inks[finish.ink].in_total;
+                              });
+    if (colour_alone) {
+        // A blend of nodes has no more ink than the heaviest of them, so the limit is applied once, here.
+        InkRows rows{};
+        for (std::size_t i = 0; i < nodes.size(); ++i) rows[grid_rows_[i]] = nodes[i].data();
+        limit_->apply(rows, nodes[0].size());
+        // The blend along K rounds to the nearest, and so may add a unit of each ink.
+        may_exceed_limit_ = pixels_.space == ColourSpace::cmyk;
+    }
+    grid_.emplace(channels(pixels_.space), nodes);
 }
 
 void Separator::separate(const std::uint8_t* pixels, std::size_t count, const InkRows& out) const {
-    if (space_ == ColourSpace::grey) {
-        look_up_grey(grey_curve_, pixels, count, out[kBlack]);
-    } else if (!grid_) {
-        pass_cmyk(full_, pixels, count, out);
-    } else if (space_ == ColourSpace::rgb) {
-        interpolate_rgb(*grid_, pixels, count, out);
-    } else {
-        interpolate_cmyk(*grid_, pixels, count, out);
+    InkRows piece = out;
+    for (std::size_t done = 0; done < count; done += kPiecePixels) {
+        for (std::size_t ink = 0; ink < kMaxInks; ++ink) piece[ink] = used_[ink] ? out[ink] + done : nullptr;
+        separate_piece(pixels + done * pixels_.pixel_bytes(), std::min(kPiecePixels, count - done), piece);
     }
-    if (may_exceed_limit_) limit_ink(limit_, count, out);
+}
+
+void Separator::separate_piece(const std::uint8_t* pixels, std::size_t count, const InkRows& out) const {
+    alignas(io::kCacheLine) std::array<std::array<Tone, kPiecePixels>, kMaxChannels + kMaxInks + 1> room;
+    Rows samples{};
+    for (std::size_t i = 0; i < pixels_.pixel_channels(); ++i) samples[i] = room[i].data();
+    InkRows colour = out;
+    for (std::size_t i = 0; !folded_ && i < channels_; ++i) colour[i] = room[kMaxChannels + i].data();
+
+    const bool interleaved = grid_ && !pixels_.deep &&
+                             pixels_.pixel_channels() == static_cast<std::size_t>(channels(pixels_.space));
+    if (!interleaved)
+        split_samples(pixels_, grid_ ? channels(pixels_.space) : 0, pixels, count, samples.data());
+    if (grid_) {
+        InkRows rows{};
+        rows.fill(room.back().data());  // For the inks that fill up the grid's last four.
+        for (std::size_t i = 0; i < grid_rows_.size(); ++i) rows[i] = colour[grid_rows_[i]];
+        interpolate(*grid_, interleaved ? pixels : nullptr, samples.data(), count, rows);
+    } else {
+        for (std::size_t i = 0; !folded_ && i < channels_; ++i) std::fill_n(colour[i], kPiecePixels, 0);
+        for (const Mapping& step : direct_)
+            step.map.apply(samples[step.from], count, colour[step.to], !pixels_.deep);
+    }
+
+    for (const MergedSpot& spot : merged_) {
+        for (std::size_t i = 0; i < channels_; ++i)
+            overprint(samples[spot.sample], spot.amounts[i], count, colour[i]);
+    }
+    for (const Mapping& step : shares_) step.map.apply(colour[step.from], count, out[step.to]);
+    for (const Finish& step : finishes_) finish(step, samples, count, out);
+    if (may_exceed_limit_) limit_->apply(out, count);
+}
+
+void Separator::finish(const Finish& finish, const Rows& samples, std::size_t count,
+                       const InkRows& out) const {
+    Tone* row = out[finish.ink];
+    const bool from_alpha = finish.generate == Ink::Generate::alpha && pixels_.alpha;
+    const bool flood = finish.generate == Ink::Generate::flood ||
+                       (finish.generate == Ink::Generate::alpha && !pixels_.alpha);
+    if (!finish.from_colour) std::fill_n(row, io::round_up(count, kChunkPixels), flood ? kSolid : 0);
+    if (from_alpha) take_larger(samples[pixels_.alpha_channel()], count, row);
+    for (const std::size_t sample : finish.samples) take_larger(samples[sample], count, row);
+    for (std::size_t ink = 0; finish.generate == Ink::Generate::coverage && ink < kMaxInks; ++ink) {
+        if (artwork_[ink]) cover(out[ink], count, row);
+    }
+    finish.curve.apply(row, count, row, !pixels_.deep && !finish.from_colour);
 }
 
 }  // namespace pressfeed::rip

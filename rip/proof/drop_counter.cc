@@ -51,17 +51,18 @@ namespace pressfeed::rip {
 
 HWY_EXPORT(add_to_columns);
 
-DropCounter::DropCounter(std::uint32_t width, int bits, std::uint32_t box)
+DropCounter::DropCounter(std::uint32_t width, int bits, std::uint32_t box, const Weights& weights)
     : row_bytes_(packed_bytes(width, bits)),
       box_bytes_(packed_bytes(box, bits)),
       parts_(std::max(1U, 8 / (box * bits))),
       columns_(parts_.size() * row_bytes_),
       sums_(io::divide_up(width, box)),
       taken_(sums_.size()) {
-    for (int bit = 0; bit < 8; ++bit) {
+    for (int bit = 0; bit < 8; bit += std::min(bits, 4)) {
         NibbleSums& part = parts_[(7 - bit) * parts_.size() / 8];
         for (int nibble = 0; nibble < 16; ++nibble) {
-            part[bit / 4 * 16 + nibble] += (nibble >> bit % 4 & 1) << bit % bits;
+            part[bit / 4 * 16 + nibble] +=
+                bits == 8 ? nibble << bit : weights[nibble >> bit % 4 & ((1 << bits) - 1)];
         }
     }
 }

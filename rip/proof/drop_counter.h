@@ -6,11 +6,14 @@
 
 namespace pressfeed::rip {
 
-/// Adds up the drop codes of packed rows, in boxes that are `box` pixels wide.
+/// Adds up the drops of packed rows, in boxes that are `box` pixels wide.
 class DropCounter {
 public:
+    /// What each code adds. A byte's codes add at most 255. At 8 bits, a code adds itself.
+    using Weights = std::array<std::uint8_t, 16>;
+
     /// `box` is a multiple or a divisor of the pixels in a byte.
-    DropCounter(std::uint32_t width, int bits, std::uint32_t box);
+    DropCounter(std::uint32_t width, int bits, std::uint32_t box, const Weights& weights);
 
     /// Adds `rows` rows that have no gaps between them.
     void add(const std::uint8_t* packed, std::uint32_t rows);

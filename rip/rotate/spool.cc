@@ -24,7 +24,7 @@ constexpr std::string_view kExtension = ".spool";
 constexpr int kFormat = 1;
 
 std::uint64_t content_hash(const io::InputFile& file) {
-    constexpr std::size_t kPartBytes = 64 << 20;
+    constexpr std::size_t kPartBytes = 8 << 20;
     std::vector<std::uint64_t> parts(io::divide_up(file.size(), kPartBytes));
     io::parallel_for(parts.size(), [&](std::size_t part) {
         std::vector<std::uint8_t> bytes(1 << 20);
@@ -32,19 +32,10 @@ std::uint64_t content_hash(const io::InputFile& file) {
         for (std::size_t at = 0; at < kPartBytes; at += bytes.size())
             hash.add({bytes.data(), file.read_some(part * kPartBytes + at, bytes)});
         parts[part] = hash.take();
+        file.forget_pages((part + 1) * kPartBytes);
     });
     return io::checksum(
         {reinterpret_cast<const std::uint8_t*>(parts.data()), parts.size() * sizeof(parts[0])});
-}
-
-fs::path make_folder(const Spool& spool) {
-    fs::path folder = spool.folder.empty() ? io::user_folder("XDG_CACHE_HOME", ".cache", "--spool") / "spool"
-                                           : spool.folder;
-    std::error_code error;
-    // It holds customers' artwork.
-    if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
-    if (error) io::fail_system(folder.native() + ": cannot write in this folder", error.value());
-    return folder;
 }
 
 /// One image is spooled at a time. Producers of one job then share the first one's work.
@@ -76,12 +67,22 @@ void shrink(const fs::path& folder, std::uint64_t most_bytes) {
 
 }  // namespace
 
+fs::path make_spool_folder(const Spool& spool) {
+    fs::path folder = spool.folder.empty() ? io::user_folder("XDG_CACHE_HOME", ".cache", "--spool") / "spool"
+                                           : spool.folder;
+    std::error_code error;
+    // It holds customers' artwork.
+    if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+    if (error) io::fail_system(folder.native() + ": cannot write in this folder", error.value());
+    return folder;
+}
+
 File spooled_rows(const File& file, ImageId id, io::Turn turn, const Spool& spool,
                   std::unique_ptr<Decoder> decoder) {
     const std::uint64_t revision = file->revision();
     const io::Shape shape = decoder->image.shape();
     const std::uint64_t bytes = shape.turned(turn).bytes();
-    const fs::path folder = make_folder(spool);
+    const fs::path folder = make_spool_folder(spool);
     const fs::path path =
         folder / fmt::format("pressfeed-{}-{:016x}-{}-{}-{}-{}{}", kFormat, content_hash(*file), file->size(),
                              id, shape.bits, turn.number(), kExtension);
@@ -95,10 +96,20 @@ File spooled_rows(const File& file, ImageId id, io::Turn turn, const Spool& spoo
         io::Rotation matrix;
         matrix.shape = shape;
         matrix.turn = turn;
-        matrix.decode = [&](std::uint64_t y) { return rows->row(y); };
-        turned.add(matrix);
+        matrix.decode = [&, rows_to_forget =
+                                io::divide_up(std::size_t{32} << 20, shape.row_bytes())](std::uint64_t y) {
+            if (y % rows_to_forget == 0) file->forget_pages();
+            return rows->row(y);
+        };
+        try {
+            turned.add(matrix);
+        } catch (const io::TooLittleMemory& shortage) {
+            io::fail("{}: give --memory {}MiB or more", shortage.what(),
+                     io::divide_up(shortage.enough, 1 << 20));
+        }
         turned.write([&](double) { file->require_wanted(); });
         if (file->revision() != revision) io::fail("the file changed while it was being turned");
+        file->forget_pages();
         turned.commit();
     }
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);

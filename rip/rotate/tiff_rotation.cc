@@ -86,16 +86,6 @@ void copy_tag(const TiffFile& from, std::uint32_t tag, io::TiffWriter& to, Value
     if (TIFFGetField(from.get(), tag, &values...) == 1) to.set(tag, values...);
 }
 
-/// libtiff gives the names as one pointer, and their number apart.
-void copy_ink_names(const TiffFile& from, io::TiffWriter& to) {
-    const char* names = from.tag<const char*>(TIFFTAG_INKNAMES);
-    if (names == nullptr) return;
-    std::size_t bytes = 0;
-    for (int ink = from.tag<std::uint16_t>(TIFFTAG_NUMBEROFINKS, 1); ink > 0; --ink)
-        bytes += std::string_view(names + bytes).size() + 1;
-    to.set(TIFFTAG_INKNAMES, static_cast<int>(bytes), names);
-}
-
 void copy_tags(const TiffPieces& stored, bool swap_sides, io::TiffWriter& to) {
     const TiffFile& from = stored.tiff;
     to.set(TIFFTAG_BITSPERSAMPLE, stored.bits);
@@ -108,17 +98,21 @@ void copy_tags(const TiffPieces& stored, bool swap_sides, io::TiffWriter& to) {
     }
     for (const int tag : {TIFFTAG_RESOLUTIONUNIT, TIFFTAG_INKSET}) copy_tag(from, tag, to, std::uint16_t{});
     copy_tag(from, TIFFTAG_SUBFILETYPE, to, std::uint32_t{});
-    copy_tag(from, TIFFTAG_PAGENUMBER, to, std::uint16_t{}, std::uint16_t{});
+    for (const int tag : {TIFFTAG_PAGENUMBER, TIFFTAG_DOTRANGE})
+        copy_tag(from, tag, to, std::uint16_t{}, std::uint16_t{});
+    for (const int tag : {TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES})
+        copy_tag(from, tag, to, static_cast<float*>(nullptr));
     using Words = std::uint16_t*;
     copy_tag(from, TIFFTAG_EXTRASAMPLES, to, std::uint16_t{}, Words{});
-    copy_tag(from, TIFFTAG_COLORMAP, to, Words{}, Words{}, Words{});
+    for (const int tag : {TIFFTAG_COLORMAP, TIFFTAG_TRANSFERFUNCTION})
+        copy_tag(from, tag, to, Words{}, Words{}, Words{});
     // Photoshop's resources name the spot colours.
     for (const int tag : {TIFFTAG_ICCPROFILE, TIFFTAG_PHOTOSHOP})
         copy_tag(from, tag, to, std::uint32_t{}, static_cast<void*>(nullptr));
     for (const int tag : {TIFFTAG_PAGENAME, TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_ARTIST,
                           TIFFTAG_COPYRIGHT, TIFFTAG_TARGETPRINTER})
         copy_tag(from, tag, to, static_cast<char*>(nullptr));
-    copy_ink_names(from, to);
+    to.set_ink_names(from.ink_names());
 }
 
 /// Lets libtiff believe that it writes strips which are in the file already.

@@ -32,9 +32,10 @@ public:
           turn_(turn),
           pixels_(std::move(pixels)) {
         image = with_turn(stored, turn);
-        // A column of blocks is at least a cache line wide.
-        block_rows = std::max(turn.transpose ? io::divide_up(8 * io::kCacheLine, stored_.bits) : 1,
-                              kBlockBytes / image.row_bytes());
+        costly = turn.transpose;
+        // A turned block takes a few cache lines of each stored row.
+        block_rows = std::max<std::size_t>(turn.transpose ? io::divide_up(256, stored.pixel_bytes()) : 1,
+                                           kBlockBytes / image.row_bytes());
     }
 
     void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
@@ -65,10 +66,16 @@ public:
         io::naming("its spool", [&] {
             rows_->read(first_row * image.row_bytes(), {out, rows * image.row_bytes()});
         });
+        // What lies well behind every thread leaves the page cache.
+        constexpr std::uint64_t kBehind = 16 << 20;
+        const std::uint64_t behind = first_row * image.row_bytes() / kBehind;
+        if (std::exchange(behind_, behind) != behind && behind > 1)
+            rows_->forget_pages((behind - 1) * kBehind);
     }
 
 private:
     File rows_;
+    std::uint64_t behind_ = 0;
 };
 
 class MirrorDecoder final : public Decoder {

@@ -16,9 +16,20 @@ Between enlarged_position(std::uint32_t pixel, std::uint32_t source, std::uint32
     // Positions count in steps of 1 / unit of a source pixel, from the first pixel's centre to the last's.
     const std::int64_t unit = 2 * std::int64_t{output};
     const std::int64_t centre = (2 * std::int64_t{pixel} + 1) * source - output;
-    const std::int64_t position = std::clamp<std::int64_t>(centre, 0, (source - 1) * unit);
+    const std::int64_t position =
+        std::clamp<std::int64_t>(centre, 0, (source - 1) * unit) * (filter == Filter::edge ? 2 : 1);
     return {static_cast<std::uint32_t>(position / unit),
             static_cast<std::int16_t>(position % unit * 32768 / unit)};
+}
+
+CubicWeights cubic_weights(std::int16_t weight) {
+    const std::int64_t t = weight;
+    constexpr std::int64_t kOne = 32768;
+    const auto scaled = [](std::int64_t value) {
+        return static_cast<std::int16_t>((value + kOne * kOne) >> 31);
+    };
+    return {scaled(-t * (kOne - t) * (kOne - t)), scaled(-t * (kOne * kOne + 4 * kOne * t - 3 * t * t)),
+            scaled(-t * t * (kOne - t))};
 }
 
 void reduced_span(std::uint32_t pixel, std::uint32_t source, std::uint32_t output, Filter filter,

@@ -14,7 +14,17 @@ struct Between {
     std::uint32_t index;
     std::int16_t weight;
 };
+/// For `edge`, that is on the source once it has been doubled.
 Between enlarged_position(std::uint32_t pixel, std::uint32_t source, std::uint32_t output, Filter filter);
+
+/// Catmull-Rom's weights, of 32768, for the pixels before, after and two after `index`. The second can
+/// be a whole 32768, which exists only as a negative 16-bit number.
+struct CubicWeights {
+    std::int16_t before;
+    std::int16_t minus_next;
+    std::int16_t beyond;
+};
+CubicWeights cubic_weights(std::int16_t weight);
 
 /// When reducing: the pixel is a weighted mean of source pixels from `first` on.
 struct Span {
@@ -22,8 +32,8 @@ struct Span {
     std::uint32_t first = 0;
     std::vector<std::uint32_t> weights;
 };
-/// `bilinear` weighs each source pixel by the area that the output pixel covers, so thin lines survive.
-/// `span` is passed in so that its memory is reused.
+/// Every filter but `nearest` weighs each source pixel by the area that the output pixel covers, so thin
+/// lines survive. `span` is passed in so that its memory is reused.
 void reduced_span(std::uint32_t pixel, std::uint32_t source, std::uint32_t output, Filter filter, Span& span);
 
 }  // namespace pressfeed::rip

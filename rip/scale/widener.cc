@@ -1,6 +1,9 @@
 #include "rip/scale/widener.h"
 
-#include "rip/scale/axis.h"
+#include <algorithm>
+#include <cstring>
+
+#include "rip/ink/tone_map.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "rip/scale/widener.cc"
@@ -16,25 +19,35 @@ using Neighbour = Widener::Neighbour;
 
 /// Groups j, 8 + j, ... of a chunk, from `block` on: one in each block of the vector.
 template <Neighbour kNeighbour>
-HWY_INLINE Tones widen_groups(const Tone* in, const Widener::Chunk& chunk, std::size_t j, std::size_t block) {
+HWY_INLINE Tones widen_groups(const Tone* in, const Widener::Chunk& chunk, const Widener::Bends* bends,
+                              Tone full, std::size_t j, std::size_t block) {
     const std::int32_t* windows = &chunk.window[j][block];
     const Tones shuffle = hn::BitCast(I16(), hn::Load(U8(), chunk.shuffle[j][block]));
     const Tones window = load_blocks(I16(), in, windows, 1);
     const Tones left = hn::TableLookupBytesOr0(window, shuffle);
     if constexpr (kNeighbour == Neighbour::unused) return left;
+    if constexpr (kNeighbour == Neighbour::cubic) {
+        const auto tap = [&](int shift) HWY_ATTR {
+            return hn::TableLookupBytesOr0(load_blocks(I16(), in + shift, windows, 1), shuffle);
+        };
+        return cubic(tap(-1), left, tap(1), tap(2), hn::Load(I16(), bends->before[j][block]),
+                     hn::Load(I16(), chunk.weight[j][block]), hn::Load(I16(), bends->beyond[j][block]), full);
+    }
     const Tones next = kNeighbour == Neighbour::same_window ? hn::ShiftRightLanes<1>(I16(), window)
                                                             : load_blocks(I16(), in + 1, windows, 1);
     return blend(left, hn::TableLookupBytesOr0(next, shuffle), hn::Load(I16(), chunk.weight[j][block]));
 }
 
 template <Neighbour kNeighbour>
-void widen_chunks(const Widener::Chunk* chunk, std::size_t chunks, const Tone* in, Tone* out) {
-    for (; chunks > 0; --chunks, ++chunk, out += kChunkPixels) {
+void widen_chunks(const Widener::Chunk* chunk, const Widener::Bends* bends, std::size_t chunks,
+                  const Tone* in, Tone full, Tone* out) {
+    for (; chunks > 0;
+         --chunks, ++chunk, bends += kNeighbour == Neighbour::cubic ? 1 : 0, out += kChunkPixels) {
         for (std::size_t lane = 0; lane < kChunkGroups; lane += kToneLanes) {
             Tones v[kPhases];
 #pragma GCC unroll 8
             for (std::size_t j = 0; j < kPhases; ++j)
-                v[j] = widen_groups<kNeighbour>(in, *chunk, j, lane / 8);
+                v[j] = widen_groups<kNeighbour>(in, *chunk, bends, full, j, lane / 8);
                 // An 8 x 8 transposition in each block turns groups into phases: 0-3 and 4-7 alternate in v.
 #pragma GCC unroll 4
             for (std::size_t j = 0; j < kPhases; j += 2) interleave<std::int16_t>(v[j], v[j + 1]);
@@ -50,12 +63,22 @@ void widen_chunks(const Widener::Chunk* chunk, std::size_t chunks, const Tone* i
 
 }  // namespace
 
-void widen_row(Neighbour neighbour, const Widener::Chunk* chunk, std::size_t chunks, const Tone* in,
-               Tone* out) {
-    switch (neighbour) {
-        case Neighbour::unused: return widen_chunks<Neighbour::unused>(chunk, chunks, in, out);
-        case Neighbour::same_window: return widen_chunks<Neighbour::same_window>(chunk, chunks, in, out);
-        case Neighbour::next_window: return widen_chunks<Neighbour::next_window>(chunk, chunks, in, out);
+void widen_row(Neighbour neighbour, const Widener::Chunk* chunk, const Widener::Bends* bends,
+               std::size_t chunks, const Tone* in, Tone full, Tone* out) {
+    static constexpr std::array kWays{widen_chunks<Neighbour::unused>, widen_chunks<Neighbour::same_window>,
+                                      widen_chunks<Neighbour::next_window>, widen_chunks<Neighbour::cubic>};
+    kWays[static_cast<int>(neighbour)](chunk, bends, chunks, in, full, out);
+}
+
+void blend_cubic(const std::array<const Tone*, 4>& taps, CubicWeights weights, Tone full, std::size_t count,
+                 Tone* out) {
+    const I16 d;
+    const std::array<const Tone*, 4> rows = taps;
+    for (std::size_t x = 0; x < count; x += kToneLanes) {
+        hn::Store(cubic(hn::Load(d, rows[0] + x), hn::Load(d, rows[1] + x), hn::Load(d, rows[2] + x),
+                        hn::Load(d, rows[3] + x), hn::Set(d, weights.before), hn::Set(d, weights.minus_next),
+                        hn::Set(d, weights.beyond), full),
+                  d, out + x);
     }
 }
 
@@ -66,39 +89,97 @@ HWY_AFTER_NAMESPACE();
 namespace pressfeed::rip {
 
 HWY_EXPORT(widen_row);
+HWY_EXPORT(blend_cubic);
 
 static_assert(sizeof(Widener::Chunk) % io::kCacheLine == 0, "the kernel uses aligned loads");
 
-Widener::Widener(std::uint32_t source, std::uint32_t output, Filter filter)
-    : chunks_(io::divide_up(output, kChunkPixels) * sizeof(Chunk)) {
+Widener::Widener(std::uint32_t source, const Run& across, Filter filter)
+    : neighbour_(filter >= Filter::bicubic ? Neighbour::cubic : Neighbour::unused) {
+    // Each group's pixels are dealt into passes, so that those of one pass share a window.
+    struct Pixel {
+        std::size_t x;
+        std::size_t pass;
+        std::uint32_t window;
+        Between position;
+    };
+    const auto each_pixel = [&](const auto& take) {
+        for (std::size_t start = 0; start < across.total(); start += kPhases) {
+            Pixel pixel{start, 0, 0, {}};
+            for (bool first = true; pixel.x < start + kPhases; ++pixel.x) {
+                const std::optional<std::uint32_t> printed =
+                    across.pixel_at(static_cast<std::int64_t>(pixel.x));
+                if (!printed) continue;
+                pixel.position = enlarged_position(*printed, source, across.printed, filter);
+                const bool outside = pixel.position.index - pixel.window >= kPhases;
+                if (first || outside) pixel.window = pixel.position.index;
+                if (!std::exchange(first, false) && outside) ++pixel.pass;
+                take(pixel);
+            }
+        }
+    };
+    const std::size_t chunks = io::divide_up(across.total(), kChunkPixels);
+    std::vector<std::size_t> passes(chunks);
+    if (across.repeats > 1 || filter == Filter::edge)
+        each_pixel([&](const Pixel& pixel) {
+            passes[pixel.x / kChunkPixels] = std::max(passes[pixel.x / kChunkPixels], pixel.pass);
+        });
+    std::vector<std::size_t> first_extra(chunks);
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+        first_extra[chunk] = chunks + extra_.size();
+        for (std::size_t pass = 0; pass < passes[chunk]; ++pass)
+            extra_.push_back({chunk, chunks + extra_.size()});
+    }
+
+    const std::size_t tables = chunks + extra_.size();
+    chunks_ = io::Memory(tables * sizeof(Chunk));
+    bends_ = io::Memory(tables * sizeof(Bends));
     constexpr std::uint8_t kPicksZero = 0x80;
-    std::uint32_t window = 0;
-    for (std::uint32_t x = 0; x < io::round_up(output, kChunkPixels); ++x) {
-        Chunk& chunk = chunks_.as<Chunk>()[x / kChunkPixels];
-        const std::size_t phase = x % kPhases;
-        const std::size_t j = x / kPhases % kPhases;
-        const std::size_t block = x % kChunkPixels / (kPhases * kPhases);
-        std::uint8_t* shuffle = &chunk.shuffle[j][block][2 * phase];
-        if (x >= output) {
-            shuffle[0] = shuffle[1] = kPicksZero;
-            continue;
-        }
-        const Between position = enlarged_position(x, source, output, filter);
-        if (phase == 0) window = position.index;
-        const std::uint32_t within = position.index - window;
-        chunk.window[j][block] = static_cast<std::int32_t>(window * sizeof(Tone));
-        chunk.weight[j][block][phase] = position.weight;
-        shuffle[0] = 2 * within;
-        shuffle[1] = 2 * within + 1;
-        if (position.weight != 0) {
-            neighbour_ = std::max(neighbour_, within < 7 ? Neighbour::same_window : Neighbour::next_window);
-        }
+    for (Chunk& chunk : std::span(chunks_.as<Chunk>(), tables))
+        std::memset(chunk.shuffle, kPicksZero, sizeof chunk.shuffle);
+    each_pixel([&](const Pixel& pixel) {
+        const std::size_t chunk = pixel.x / kChunkPixels;
+        place(pixel.pass == 0 ? chunk : first_extra[chunk] + pixel.pass - 1, pixel.x % kChunkPixels,
+              pixel.window, pixel.position);
+    });
+}
+
+void Widener::place(std::size_t table, std::size_t x, std::uint32_t window, Between position) {
+    Chunk& chunk = chunks_.as<Chunk>()[table];
+    const std::size_t phase = x % kPhases;
+    const std::size_t j = x / kPhases % kPhases;
+    const std::size_t block = x / (kPhases * kPhases);
+    const std::uint32_t within = position.index - window;
+    chunk.window[j][block] = static_cast<std::int32_t>(window * sizeof(Tone));
+    chunk.weight[j][block][phase] = position.weight;
+    chunk.shuffle[j][block][2 * phase] = 2 * within;
+    chunk.shuffle[j][block][2 * phase + 1] = 2 * within + 1;
+    if (neighbour_ == Neighbour::cubic) {
+        const CubicWeights weights = cubic_weights(position.weight);
+        chunk.weight[j][block][phase] = weights.minus_next;
+        bends_.as<Bends>()[table].before[j][block][phase] = weights.before;
+        bends_.as<Bends>()[table].beyond[j][block][phase] = weights.beyond;
+    } else if (position.weight != 0) {
+        neighbour_ = std::max(neighbour_, within < 7 ? Neighbour::same_window : Neighbour::next_window);
     }
 }
 
-void Widener::widen(const Tone* in, std::size_t first_chunk, std::size_t chunks, Tone* out) const {
-    HWY_DYNAMIC_DISPATCH(widen_row)
-    (neighbour_, chunks_.as<Chunk>() + first_chunk, chunks, in, out + first_chunk * kChunkPixels);
+void Widener::widen(const Tone* in, Tone full, std::size_t first_chunk, std::size_t chunks, Tone* out) const {
+    const auto run = [&](std::size_t table, std::size_t count, Tone* to) {
+        HWY_DYNAMIC_DISPATCH(widen_row)
+        (neighbour_, chunks_.as<Chunk>() + table, bends_.as<Bends>() + table, count, in, full, to);
+    };
+    run(first_chunk, chunks, out + first_chunk * kChunkPixels);
+    for (auto pass = std::ranges::lower_bound(extra_, first_chunk, {}, &Pass::chunk);
+         pass != extra_.end() && pass->chunk < first_chunk + chunks; ++pass) {
+        alignas(io::kCacheLine) std::array<Tone, kChunkPixels> more;
+        run(pass->table, 1, more.data());
+        take_larger(more.data(), more.size(), out + pass->chunk * kChunkPixels);
+    }
+}
+
+void blend_cubic(const std::array<const Tone*, 4>& rows, CubicWeights weights, Tone full, std::size_t count,
+                 Tone* out) {
+    HWY_DYNAMIC_DISPATCH(blend_cubic)(rows, weights, full, count, out);
 }
 
 }  // namespace pressfeed::rip

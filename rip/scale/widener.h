@@ -2,20 +2,21 @@
 #include <cstdint>
 
 #include "io/memory/memory.h"
-#include "rip/settings.h"
+#include "rip/layout/placement.h"
+#include "rip/scale/axis.h"
 #include "rip/tone.h"
 
 namespace pressfeed::rip {
 
-/// Enlarges rows of tones to the output width, and stores them by phase (see tone.h) for the screen.
-/// Pixels past the output width get no ink. Immutable, so threads share it.
+/// Enlarges rows of tones and lays them across the sheet, stored by phase (see tone.h) for the screen.
+/// Margins, gaps and the pixels past the sheet get no ink. Immutable, so threads share it.
 class Widener {
 public:
-    /// `source` is at most `output`.
-    Widener(std::uint32_t source, std::uint32_t output, Filter filter);
+    /// `source` is at most the printed width.
+    Widener(std::uint32_t source, const Run& across, Filter filter);
 
-    /// Fills `chunks` chunks of `out`, from `first_chunk` on. Reads up to 16 tones past the end of `in`.
-    void widen(const Tone* in, std::size_t first_chunk, std::size_t chunks, Tone* out) const;
+    /// Fills `chunks` chunks of `out`, from `first_chunk` on. `in` has the margins of ToneRows.
+    void widen(const Tone* in, Tone full, std::size_t first_chunk, std::size_t chunks, Tone* out) const;
 
     /// Eight neighbouring output pixels read a window of eight source pixels: one 128-bit block.
     /// Group 8 * b + j of a chunk is at [j][b], so that a vector's blocks are adjacent.
@@ -25,12 +26,32 @@ public:
         Tone weight[kPhases][kBlocks][kPhases];
         std::int32_t window[kPhases][kBlocks];  // In bytes from the start of the row.
     };
-    /// Where a pixel's right neighbour comes from.
-    enum class Neighbour { unused, same_window, next_window };
+    /// The outer weights of a cubic, whose Chunk::weight is CubicWeights::minus_next.
+    struct Bends {
+        Tone before[kPhases][Chunk::kBlocks][kPhases];
+        Tone beyond[kPhases][Chunk::kBlocks][kPhases];
+    };
+    /// Where a pixel's neighbours come from.
+    enum class Neighbour { unused, same_window, next_window, cubic };
 
 private:
+    /// A second look at a chunk, for pixels whose source is outside their group's window. That happens
+    /// where one repeat follows another closely, and where a doubled source is wider than the print.
+    struct Pass {
+        std::size_t chunk;
+        std::size_t table;
+    };
+
+    void place(std::size_t table, std::size_t x, std::uint32_t window, Between position);
+
     io::Memory chunks_;
+    io::Memory bends_;
+    std::vector<Pass> extra_;  // By chunk.
     Neighbour neighbour_ = Neighbour::unused;
 };
+
+/// The same cubic, between four widened rows.
+void blend_cubic(const std::array<const Tone*, 4>& rows, CubicWeights weights, Tone full, std::size_t count,
+                 Tone* out);
 
 }  // namespace pressfeed::rip

@@ -1,37 +1,42 @@
 #pragma once
-#include <cstdint>
+#include <memory>
 #include <span>
 
-#include "io/memory/memory.h"
-#include "rip/tone.h"
+#include "io/rotate/turn.h"
+#include "rip/screen/thresholds.h"
 
 namespace pressfeed::rip {
 
 /// Output rows of one ink that lie between the same two widened rows.
 struct ScreenRows {
-    const Tone* above;              // Stored by phase; see tone.h.
+    const Tone* above;              // From the first chunk that is screened, stored by phase; see tone.h.
     const Tone* below;              // Null if every weight is zero.
-    std::span<const Tone> weights;  // For each output row, how far down it lies, of 32768.
-    std::uint32_t first_row;        // On the page.
-    std::uint8_t* out;              // The start of the first row.
-    std::size_t row_bytes;
+    std::span<const Tone> weights;  // For each of at most 8 rows, how far down it lies, of 32768.
+    std::uint32_t first_row;        // On the sheet.
+    io::RowsOut out;                // From the sheet's left edge.
+    std::size_t width;              // Of the sheet.
 };
 
-/// Blends rows, adds a threshold and keeps the whole part as the drop code, packed first pixel first.
-/// The thresholds are anchored to the page, and each ink has its own phase. Immutable.
+/// Blends rows and turns their tones into drop codes, packed first pixel first. The thresholds are anchored
+/// to the sheet, and inks that share an array each have their own phase of it. Immutable.
 class Screen {
 public:
-    explicit Screen(int bits);
+    explicit Screen(const Settings& settings);
 
     /// Writes `chunks` chunks of each row from `first_chunk` on, and nothing past the end of a row.
-    void apply(int ink, const ScreenRows& rows, std::size_t first_chunk, std::size_t chunks) const;
+    void apply(std::size_t ink, const ScreenRows& rows, std::size_t first_chunk, std::size_t chunks) const;
 
-    /// What is added to the tone of a pixel.
-    [[nodiscard]] Tone threshold(int ink, std::size_t x, std::size_t y) const;
+    /// The same for one pixel, without vectors.
+    [[nodiscard]] int code(std::size_t ink, Tone tone, std::size_t x, std::size_t y) const;
 
 private:
-    int bits_;
-    io::Memory thresholds_;  // A tile for each ink, its rows stored by phase.
+    struct InkScreen {
+        int bits;
+        std::shared_ptr<const Thresholds> thresholds;
+        std::size_t top;  // The tile's row that is at the top of the sheet.
+    };
+
+    std::vector<InkScreen> inks_;
 };
 
 }  // namespace pressfeed::rip

@@ -65,6 +65,15 @@ HWY_INLINE Tones blend(Tones from, Tones to, Tones weight) {
     return hn::Add(from, hn::MulFixedPoint15(hn::Sub(to, from), weight));
 }
 
+/// A cubic between `b` and `c`, kept from 0 to `full`. The weights are those of CubicWeights.
+HWY_INLINE Tones cubic(Tones a, Tones b, Tones c, Tones d, Tones of_a, Tones minus_of_c, Tones of_d,
+                       std::int16_t full) {
+    const Tones between = hn::Add(b, hn::MulFixedPoint15(hn::Sub(b, c), minus_of_c));
+    const Tones bend =
+        hn::Add(hn::MulFixedPoint15(hn::Sub(a, b), of_a), hn::MulFixedPoint15(hn::Sub(d, b), of_d));
+    return hn::Min(hn::Max(hn::SaturatedAdd(between, bend), hn::Zero(I16())), hn::Set(I16(), full));
+}
+
 }  // namespace pressfeed::rip::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

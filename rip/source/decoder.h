@@ -21,6 +21,7 @@ public:
 
     Image image;
     std::uint32_t block_rows = 0;
+    bool costly = false;  // A block takes much longer to decode than to copy.
 };
 
 using File = std::shared_ptr<const io::InputFile>;
@@ -38,6 +39,8 @@ std::unique_ptr<Decoder> open_png(const File& file);
 std::unique_ptr<Decoder> open_tiff(const File& file, ImageId id);
 std::vector<ImageId> list_tiff_pages(const File& file);
 
+/// Throws past kMaxWidth or kMaxHeight.
+void require_printable(Size size);
 /// Throws if `bytes` are more than kMaxHeldBytes. `what` names the kind of image.
 void require_holdable(std::uint64_t bytes, const char* what);
 

@@ -56,13 +56,14 @@ std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id) {
         case Format::png: decoder = open_png(file); break;
         case Format::tiff: decoder = open_tiff(file, id); break;
     }
-    const Size size = decoder->image.size;
-    if (size.width > kMaxWidth || size.height > kMaxHeight) {
-        io::fail("the image is {} x {} pixels; the limit is {} x {}", size.width, size.height, kMaxWidth,
-                 kMaxHeight);
-    }
     drop_foreign_profile(decoder->image);
     return decoder;
+}
+
+void require_printable(Size size) {
+    if (size.width <= kMaxWidth && size.height <= kMaxHeight) return;
+    io::fail("the image is {} x {} pixels; the limit is {} x {}", size.width, size.height, kMaxWidth,
+             kMaxHeight);
 }
 
 void require_holdable(std::uint64_t bytes, const char* what) {

@@ -1,6 +1,8 @@
 #pragma once
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,14 +10,31 @@
 
 namespace pressfeed::rip {
 
-/// The value is the number of channels. In grey and RGB 255 is paper; in CMYK 0 is.
-enum class ColourSpace { grey = 1, rgb = 3, cmyk = 4 };
+/// In grey and RGB the largest value is paper; in CMYK 0 is. Lab always has 16 bits, with 0x8000 as neutral.
+enum class ColourSpace { grey, rgb, lab, cmyk };
 
-constexpr int channels(ColourSpace space) { return static_cast<int>(space); }
+constexpr int channels(ColourSpace space) { return std::array{1, 3, 3, 4}[static_cast<int>(space)]; }
 constexpr const char* name(ColourSpace space) {
-    if (space == ColourSpace::grey) return "grey";
-    return space == ColourSpace::rgb ? "RGB" : "CMYK";
+    return std::array{"grey", "RGB", "Lab", "CMYK"}[static_cast<int>(space)];
 }
+
+constexpr std::array<const char*, 4> kProcessNames{"Cyan", "Magenta", "Yellow", "Black"};
+
+/// How a solid of a spot colour looks. Each value goes from 0 to 1, as its samples do from least to most.
+struct SpotColour {
+    ColourSpace space;
+    std::array<double, 4> values;
+    bool operator==(const SpotColour&) const = default;
+};
+
+struct Spot {
+    std::string name;
+    std::optional<SpotColour> colour;
+    bool operator==(const Spot&) const = default;
+};
+
+constexpr std::size_t kMaxSpots = 19;
+constexpr std::size_t kMaxChannels = 4 + kMaxSpots + 1;
 
 struct Size {
     std::uint32_t width = 0;
@@ -55,21 +74,35 @@ constexpr double units_per_inch(int unit) {
 
 using ProfileBytes = std::vector<std::uint8_t>;
 
-/// What a file's header says of one image. Its pixels are 8 bits a channel, interleaved, flattened onto
-/// paper.
-struct Image {
-    Size size;
+/// What a pixel holds, interleaved: its colours, flattened onto paper; its spots, where 0 is no ink; and
+/// alpha.
+struct Pixels {
     ColourSpace space = ColourSpace::rgb;
     ProfileBytes profile;  // Empty if there is none.
+    std::vector<Spot> spots;
+    bool alpha = false;
+    bool deep = false;  // 16 bits a sample, not 8.
+
+    [[nodiscard]] std::size_t alpha_channel() const { return channels(space) + spots.size(); }
+    /// More than four are padded to a multiple of four, which is how the kernels take them.
+    [[nodiscard]] std::size_t pixel_channels() const {
+        const std::size_t used = alpha_channel() + (alpha ? 1 : 0);
+        return used <= 4 ? used : (used + 3) / 4 * 4;
+    }
+    [[nodiscard]] std::size_t pixel_bytes() const { return pixel_channels() * (deep ? 2 : 1); }
+    bool operator==(const Pixels&) const = default;
+};
+
+/// What a file's header says of one image.
+struct Image : Pixels {
+    Size size;
     Resolution resolution;
     io::Turn orientation;   // What shows it the right way up.
     bool line_art = false;  // One bit a pixel: its edges must stay sharp.
     std::vector<std::string> warnings;
 
-    [[nodiscard]] io::Shape shape() const {
-        return {size.width, size.height, std::size_t{8} * channels(space)};
-    }
-    [[nodiscard]] std::size_t row_bytes() const { return shape().row_bytes(); }
+    [[nodiscard]] io::Shape shape() const { return {size.width, size.height, 8 * pixel_bytes()}; }
+    [[nodiscard]] std::size_t row_bytes() const { return size.width * pixel_bytes(); }
 };
 
 }  // namespace pressfeed::rip

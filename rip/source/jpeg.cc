@@ -7,13 +7,16 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <functional>
 
 #include "io/error.h"
 #include "rip/source/decoder.h"
-#include "rip/source/samples.h"
+#include "rip/source/photoshop.h"
 
 namespace pressfeed::rip {
 namespace {
+
+using namespace std::string_view_literals;
 
 /// libjpeg's state with our input and error handling. Errors leave it as exceptions, after which the
 /// library allows nothing but destruction.
@@ -87,18 +90,19 @@ struct Libjpeg : jpeg_decompress_struct {
 class JpegDecoder final : public Decoder {
 public:
     explicit JpegDecoder(const File& file) : jpeg_(file) {
-        jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);  // Exif
-        jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xffff);  // ICC
+        jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);   // Exif
+        jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xffff);   // ICC
+        jpeg_save_markers(&jpeg_, JPEG_APP0 + 13, 0xffff);  // Photoshop
         jpeg_read_header(&jpeg_, TRUE);
         if (jpeg_.out_color_space == JCS_UNKNOWN) {
             io::fail("a JPEG with {} channels is not supported", jpeg_.num_components);
         }
         image.size = {jpeg_.image_width, jpeg_.image_height};
-        image.space = static_cast<ColourSpace>(jpeg_.num_components);
+        image.space = jpeg_.num_components == 1 ? ColourSpace::grey : ColourSpace::rgb;
+        if (jpeg_.num_components == 4) image.space = ColourSpace::cmyk;
         if (jpeg_has_multiple_scans(&jpeg_) == TRUE)
             require_holdable(coefficient_bytes(), "a progressive JPEG");
-        samples_.per_pixel = jpeg_.num_components;
-        samples_.inverted = image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE;
+        inverted_ = image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE;
         read_metadata();
     }
 
@@ -106,7 +110,7 @@ public:
         if (first_row == 0) start();
         for (std::uint32_t i = 0; i < rows; ++i, out += image.row_bytes()) {
             jpeg_read_scanlines(&jpeg_, &out, 1);
-            if (samples_.inverted) samples_.convert(out, image, out);
+            if (inverted_) std::transform(out, out + image.row_bytes(), out, std::bit_not());
         }
         if (first_row + rows == image.size.height) jpeg_finish_decompress(&jpeg_);
     }
@@ -129,17 +133,26 @@ private:
         return blocks * sizeof(JBLOCK);
     }
 
+    /// What follows `tag` in the first such marker that starts with it.
+    [[nodiscard]] io::ConstBytes find_marker(int code, std::string_view tag) const {
+        for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+            if (marker->marker == code && marker->data_length > tag.size() &&
+                std::memcmp(marker->data, tag.data(), tag.size() - 1) == 0)
+                return {marker->data + tag.size(), marker->data_length - tag.size()};
+        }
+        return {};
+    }
+
     void read_metadata() {
         if (jpeg_.saw_JFIF_marker == TRUE) {
             image.resolution.offer(jpeg_.X_density, jpeg_.Y_density, units_per_inch(jpeg_.density_unit + 1));
         }
-        constexpr std::size_t kExifTag = 6;
-        for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
-            if (marker->data_length > kExifTag && std::memcmp(marker->data, "Exif\0", kExifTag) == 0) {
-                read_exif({marker->data + kExifTag, marker->data_length - kExifTag}, image);
-                break;
-            }
-        }
+        if (const io::ConstBytes exif = find_marker(JPEG_APP0 + 1, "Exif\0\0"sv); !exif.empty())
+            read_exif(exif, image);
+        const Resolution photoshop =
+            PhotoshopResources(find_marker(JPEG_APP0 + 13, "Photoshop 3.0\0"sv)).resolution;
+        if (photoshop.absolute && (!image.resolution.absolute || image.resolution.x == 72))
+            image.resolution = photoshop;
         JOCTET* profile = nullptr;
         unsigned size = 0;
         if (jpeg_read_icc_profile(&jpeg_, &profile, &size) == TRUE) {
@@ -149,7 +162,7 @@ private:
     }
 
     Libjpeg jpeg_;
-    Samples samples_;
+    bool inverted_ = false;
 };
 
 }  // namespace

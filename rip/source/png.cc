@@ -1,11 +1,12 @@
 #include <png.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <string_view>
 
 #include "io/error.h"
-#include "io/memory/memory.h"
 #include "rip/colour/profile.h"
 #include "rip/source/decoder.h"
 #include "rip/source/samples.h"
@@ -22,7 +23,7 @@ struct Libpng {
         if (info == nullptr) throw std::bad_alloc();
         png_set_read_fn(png, this, read);
         png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-        png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // open_decoder applies ours.
+        png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // We apply our own.
         png_set_chunk_malloc_max(png, 64 << 20);
     }
     Libpng(const Libpng&) = delete;
@@ -51,45 +52,84 @@ struct Libpng {
     png_infop info;
 };
 
+/// Reads the header, and asks for samples as Samples can describe them.
+void start_reading(Libpng& lib) {
+    png_read_info(lib.png, lib.info);
+    const bool palette = png_get_color_type(lib.png, lib.info) == PNG_COLOR_TYPE_PALETTE;
+    if (!palette && png_get_valid(lib.png, lib.info, PNG_INFO_tRNS) != 0) png_set_tRNS_to_alpha(lib.png);
+    if (std::endian::native == std::endian::little) png_set_swap(lib.png);
+    if (palette) {
+        png_set_packing(lib.png);
+    } else {
+        png_set_expand_gray_1_2_4_to_8(lib.png);
+    }
+}
+
+/// The seven passes of an interlaced image lie one after another in the file. Each gets a reader of its
+/// own, so that rows can be put together from the top. That decodes the file twice, and holds none of it.
+class Passes {
+public:
+    Passes(const File& file, Size size, std::size_t pixel_bytes)
+        : width_(size.width), pixel_bytes_(pixel_bytes), part_(size.width * pixel_bytes) {
+        std::size_t rows_before = 0;
+        for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; ++pass) {
+            if (PNG_PASS_COLS(size.width, pass) == 0 || PNG_PASS_ROWS(size.height, pass) == 0) continue;
+            Libpng& lib = readers_.try_emplace(pass, file).first->second;
+            start_reading(lib);
+            for (std::size_t row = 0; row < rows_before; ++row) png_read_row(lib.png, nullptr, nullptr);
+            rows_before += PNG_PASS_ROWS(size.height, pass);
+        }
+    }
+
+    void read(std::uint32_t y, std::uint8_t* out) {
+        for (const auto& [pass, lib] : readers_) {
+            if (PNG_ROW_IN_INTERLACE_PASS(y, pass) == 0) continue;
+            const bool whole_row = PNG_PASS_COL_SHIFT(pass) == 0;
+            png_read_row(lib.png, whole_row ? out : part_.data(), nullptr);
+            for (std::size_t x = 0; !whole_row && x < PNG_PASS_COLS(width_, pass); ++x)
+                std::copy_n(&part_[x * pixel_bytes_], pixel_bytes_,
+                            out + PNG_COL_FROM_PASS_COL(x, pass) * pixel_bytes_);
+        }
+    }
+
+    [[nodiscard]] png_structp last() const { return readers_.rbegin()->second.png; }
+
+private:
+    std::uint32_t width_;
+    std::size_t pixel_bytes_;
+    std::vector<std::uint8_t> part_;
+    std::map<int, Libpng> readers_;
+};
+
 class PngDecoder final : public Decoder {
 public:
     explicit PngDecoder(const File& file) : lib_(file), png_(lib_.png), info_(lib_.info) {
-        png_read_info(png_, info_);
+        start_reading(lib_);
         image.size = {png_get_image_width(png_, info_), png_get_image_height(png_, info_)};
+        require_printable(image.size);
         const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
         image.space = colour ? ColourSpace::rgb : ColourSpace::grey;
         read_placement();
         read_colour();
         choose_samples();
-        interlaced_ = png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE;
-        if (interlaced_) require_holdable(stored_bytes() * image.size.height, "an interlaced PNG");
     }
 
     void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
-        if (first_row == 0) start();
-        const bool in_place = !interlaced_ && samples_.plain(image.space);
+        if (first_row == 0 && png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE)
+            passes_.emplace(lib_.file, image.size, png_get_rowbytes(png_, info_) / image.size.width);
         for (std::uint32_t y = first_row; y < first_row + rows; ++y, out += image.row_bytes()) {
-            std::uint8_t* stored = in_place ? out : stored_.data() + (interlaced_ ? y * stored_bytes() : 0);
-            if (!interlaced_) png_read_row(png_, stored, nullptr);
-            if (!in_place) samples_.convert(stored, image, out);
+            std::uint8_t* stored = converter_->needed() ? stored_.data() : out;
+            if (passes_) {
+                passes_->read(y, stored);
+            } else {
+                png_read_row(png_, stored, nullptr);
+            }
+            if (converter_->needed()) converter_->convert(stored, out);
         }
-        if (first_row + rows == image.size.height) png_read_end(png_, nullptr);
+        if (first_row + rows == image.size.height) png_read_end(passes_ ? passes_->last() : png_, nullptr);
     }
 
 private:
-    [[nodiscard]] std::size_t stored_bytes() const { return samples_.row_bytes(image.size.width); }
-
-    void start() {
-        const int passes = png_set_interlace_handling(png_);
-        png_read_update_info(png_, info_);
-        stored_ = io::Memory(stored_bytes() * (interlaced_ ? image.size.height : 1));
-        for (int pass = 0; interlaced_ && pass < passes; ++pass) {
-            for (std::size_t y = 0; y < image.size.height; ++y) {
-                png_read_row(png_, stored_.data() + y * stored_bytes(), nullptr);
-            }
-        }
-    }
-
     void read_placement() {
         png_bytep exif = nullptr;
         png_uint_32 size = 0;
@@ -141,40 +181,39 @@ private:
     }
 
     void choose_samples() {
-        samples_.bits = png_get_bit_depth(png_, info_);
-        samples_.per_pixel = png_get_channels(png_, info_);
-        image.line_art = samples_.bits == 1;
-        if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) {
-            read_palette();
-        } else if (png_get_valid(png_, info_, PNG_INFO_tRNS) != 0) {
-            png_set_tRNS_to_alpha(png_);  // This also widens samples to 8 bits.
-            samples_.bits = std::max(samples_.bits, 8);
-            ++samples_.per_pixel;
-        }
-        if (samples_.bits == 16 && std::endian::native == std::endian::little) png_set_swap(png_);
-        samples_.describe(image);
+        image.line_art = png_get_bit_depth(png_, info_) == 1;
+        Samples samples;
+        if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) read_palette(samples);
+        png_read_update_info(png_, info_);
+        samples.bits = png_get_bit_depth(png_, info_);
+        samples.per_pixel = png_get_channels(png_, info_);
+        samples.take_colours(image.space);
+        if ((png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0)
+            samples.alpha = samples.per_pixel - 1;
+        stored_.resize(samples.row_bytes(image.size.width) + Arranger::kSlackBytes);
+        converter_.emplace(std::move(samples), image);
     }
 
-    void read_palette() {
+    void read_palette(Samples& samples) {
         png_colorp colours = nullptr;
         png_bytep alphas = nullptr;
         int colour_count = 0;
         int alpha_count = 0;
         png_get_PLTE(png_, info_, &colours, &colour_count);
         png_get_tRNS(png_, info_, &alphas, &alpha_count, nullptr);
-        samples_.palette.assign(256, {0, 0, 0, 255});
+        samples.palette.assign(256, {0, 0, 0, 255});
         for (int i = 0; i < colour_count; ++i) {
-            samples_.palette[i] = {colours[i].red, colours[i].green, colours[i].blue, 255};
+            samples.palette[i] = {colours[i].red, colours[i].green, colours[i].blue, 255};
         }
-        for (int i = 0; i < alpha_count; ++i) samples_.palette[i][3] = alphas[i];
+        for (int i = 0; i < alpha_count; ++i) samples.palette[i][3] = alphas[i];
     }
 
     Libpng lib_;
     png_structp png_;
     png_infop info_;
-    Samples samples_;
-    bool interlaced_ = false;
-    io::Memory stored_;  // One row as the file has it, or all of them if it is interlaced.
+    std::optional<SampleConverter> converter_;
+    std::optional<Passes> passes_;
+    std::vector<std::uint8_t> stored_;  // A row as libpng gives it.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "io/memory/memory.h"
 #include "rip/rotate/turned_image.h"
 #include "rip/source/decode_window.h"
+#include "rip/source/shared_blocks.h"
 #include "rip/tone.h"
 
 namespace pressfeed::rip {
@@ -44,7 +45,7 @@ Image probe_image(const File& file, ImageId id, io::Turn turn) {
     return turned(open_decoder(file, id)->image, turn);
 }
 
-Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool) {
+Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool, bool revisited) {
     std::unique_ptr<Decoder> decoder = open_decoder(file, id);
     image_ = turned(decoder->image, turn);
     turn = decoder->image.orientation.then(turn);
@@ -52,16 +53,17 @@ Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool) 
         return turn.reverse_columns ? mirrored(std::move(stored)) : std::move(stored);
     };
     MakeDecoder make_decoder = [=] { return mirror_if_asked(open_decoder(file, id)); };
-    // Where one block is most of the image, a copy for each thread would multiply memory and work.
-    const bool indivisible = decoder->block_rows > decoder->image.size.height / 2;
-    if (turn.transpose || turn.reverse_rows || indivisible) {
+    bool costly = decoder->costly;
+    if (turn.transpose || turn.reverse_rows ||
+        (revisited && (costly || decoder->block_rows == 0))) {
         make_decoder = hold_turned(file, id, std::move(decoder), turn, spool);
+        costly = make_decoder()->costly;
     } else if (decoder->block_rows == 0) {
         make_reader_ = decode_once(mirror_if_asked(std::move(decoder)), make_decoder);
         return;
     }
-    // With random access, each thread decodes just the blocks that it needs.
-    make_reader_ = [make_decoder] { return read_blocks(make_decoder()); };
+    make_reader_ =
+        costly ? share_blocks(make_decoder) : [make_decoder] { return read_blocks(make_decoder()); };
 }
 
 }  // namespace pressfeed::rip

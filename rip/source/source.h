@@ -33,7 +33,8 @@ Image probe_image(const File& file, ImageId id, io::Turn turn = {});
 /// once.
 class Source {
 public:
-    Source(const File& file, ImageId id, io::Turn turn = {}, const Spool& spool = {});
+    /// An image whose rows will be `revisited` is held, if decoding it again would be slow.
+    Source(const File& file, ImageId id, io::Turn turn = {}, const Spool& spool = {}, bool revisited = false);
 
     [[nodiscard]] const Image& image() const { return image_; }
     [[nodiscard]] std::unique_ptr<RowReader> reader() const { return make_reader_(); }

@@ -20,19 +20,10 @@ protected:
     std::filesystem::path root;
 };
 
-TEST_F(Corpus, EveryImagePrintsOrIsRefusedForWhatItIs) {
-    const std::map<std::string, std::string> refused{{"CMYKSS-Numbered-Overprint.tif", "spot colours"},
-                                                     {"hopper.Lab.tif", "colour space"},
-                                                     {"rgb32f_color.tiff", "floating-point"}};
+TEST_F(Corpus, EveryImagePrints) {
     Names printable;
     for (const char* kind : {"jpeg", "png", "tiff"}) {
-        for (const std::string& name : list_folder(root / kind)) {
-            const std::string path = root / kind / name;
-            if (!refused.contains(name)) printable.push_back(path);
-            if (refused.contains(name)) {
-                EXPECT_CONTAINS(print({path}).text("/error"), refused.at(name));
-            }
-        }
+        for (const std::string& name : list_folder(root / kind)) printable.push_back(root / kind / name);
     }
     ASSERT_GT(printable.size(), 40);
     const Result result = print(printable + Names{"--format", "null", "--width", "1in"});
@@ -46,6 +37,48 @@ TEST_F(Corpus, ResolutionComesFromWhereverTheFileKeepsIt) {
                                                                  {"png/rgba.png", 72}}) {
         EXPECT_NEAR(open_source(root / name)->image().resolution.x, dpi, 0.02) << name;
     }
+}
+
+TEST_F(Corpus, PhotoshopsSpotsHaveTheirNamesAndColours) {
+    const std::vector<rip::Spot> spots =
+        open_source(root / "tiff/CMYKSS-Numbered-Overprint.tif")->image().spots;
+    ASSERT_EQ(spots.size(), 2U);
+    EXPECT_EQ(spots[1].name, "Spot 2");
+    EXPECT_NEAR(spots[1].colour.value_or(rip::SpotColour{}).values[0], 0.8376, 1e-4);
+}
+
+TEST_F(Corpus, GreyAndSixColourProfilesAndDeviceLinksPrint) {
+    const Folder folder;
+    const std::string picture =
+        write_tiff(folder / "a.tif", {{3, 1}, 3, {255, 255, 255, 240, 120, 10, 0, 0, 0}});
+    const auto planes = [&](const char* profile, const Names& inks) {
+        const Result result = print({picture, "--profile", root / "icc" / profile, "--bits", "8", "--dpi",
+                                     "300", "-o", folder / "", "--preview", folder / "p.png"});
+        EXPECT_EQ(result.hashes().size(), inks.size()) << result.err;
+        Drops drops;
+        for (const std::string& ink : inks) {
+            drops.push_back(read_plane(folder / ("a_p0001_" + ink + ".tif")).packed);
+            EXPECT_EQ(drops.back()[0], 0) << profile;
+        }
+        return drops;
+    };
+    const ByteVector grey = planes("sGrey-v4.icc", {"Black"})[0];
+    EXPECT_NEAR(grey[1], 100, 15);
+    EXPECT_EQ(grey[2], 255);
+    EXPECT_GT(mean(planes("Artifex_6CLR.icc", {"Ink1", "Ink2", "Ink3", "Ink4", "Ink5", "Ink6"})[4]), 0);
+
+    // The link was made from these two profiles.
+    const Drops linked = planes("link_adobergb_to_cmyk.icc", {"Cyan", "Magenta", "Yellow", "Black"});
+    write_tiff(picture, {{3, 1},
+                         3,
+                         {255, 255, 255, 240, 120, 10, 0, 0, 0},
+                         false,
+                         300,
+                         1,
+                         read_file(root / "icc/ClayRGB1998.icm")});
+    const Drops converted = planes("chemical_proof_cmyk.icm", {"Cyan", "Magenta", "Yellow", "Black"});
+    for (int ink = 0; ink < kInkCount; ++ink)
+        EXPECT_LT(mean_difference(linked[ink], converted[ink]), 4) << ink;
 }
 
 TEST_F(Corpus, PaperStaysBlankWithEveryPrinterProfile) {

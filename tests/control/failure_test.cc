@@ -150,7 +150,7 @@ TEST_F(Failure, ProducersDoNotOutliveAKilledCommand) {
         return !std::filesystem::exists(status) || read_text(status).find("zombie") != std::string::npos;
     });
     EXPECT_EQ(print({good, "-o", out}).status, 0);
-    EXPECT_EQ(list_folder(out).size(), 4);  // The next job has swept up.
+    EXPECT_EQ(list_folder(out).size(), 5);  // The next job has swept up.
 }
 
 }  // namespace

@@ -27,17 +27,17 @@ TEST_F(Print, WritesTaggedSeparationsWhoseRowsHaveTheReportedHashes) {
         EXPECT_EQ(result.number("/bytes"), 1600 * rip::packed_bytes(1505, bits));
         EXPECT_LT(result.number("/first_band_seconds"), result.number("/seconds"));
         ASSERT_EQ(print(job + Names{"--format", "raw"}).hashes(), result.hashes());
-        for (int ink = 0; ink < rip::kInkCount; ++ink) {
-            const std::string stem = fmt::format("{}/art_p0001_{}", out, rip::kInkNames[ink]);
+        for (int ink = 0; ink < kInkCount; ++ink) {
+            const std::string stem = fmt::format("{}/art_p0001_{}", out, rip::kProcessNames[ink]);
             const Plane plane = read_plane(stem + ".tif");
             EXPECT_EQ(std::tuple(plane.size.width, plane.size.height, plane.bits, plane.photometric,
                                  plane.x_dpi, plane.y_dpi, plane.ink, plane.big),
-                      std::tuple(1505, 400, bits, 0, 1500, 600, rip::kInkNames[ink], false));
+                      std::tuple(1505, 400, bits, 0, 1500, 600, rip::kProcessNames[ink], false));
             EXPECT_EQ(fmt::format("{:016x}", io::checksum(plane.packed)), result.hashes()[ink]);
             EXPECT_TRUE(read_file(stem + ".raw") == plane.packed);
         }
     }
-    EXPECT_EQ(list_folder(out).size(), 8);
+    EXPECT_EQ(list_folder(out).size(), 9);
 }
 
 TEST_F(Print, ALargeSeparationReachesTheDiskWhole) {
@@ -92,7 +92,7 @@ TEST_F(Print, SizeFollowsTheFileOrTheOptions) {
 TEST_F(Print, InputsWithOneStemKeepTheirOwnFiles) {
     const Result result = print({write_png(folder / "a.png", flat({9, 9}, {0})),
                                  write_tiff(folder / "A.tif", flat({9, 9}, {255})), "-o", out});
-    EXPECT_EQ(list_folder(out).size(), 8);
+    EXPECT_EQ(list_folder(out).size(), 9);
     EXPECT_GT(mean(read_plane(out + "/a_p0001_Black.tif").packed), 200);
     EXPECT_EQ(mean(read_plane(out + "/A-2_p0001_Black.tif").packed), 0);
     EXPECT_CONTAINS(result.text("/warnings"), "A-2");

@@ -65,6 +65,9 @@ TEST_F(Rotate, EachOptionNamesItsTurn) {
             << number;
     }
     EXPECT_EQ(list_folder(folder / "out"), Names{"turned"});
+    fs::permissions(out, fs::perms::owner_all);
+    rotate({in, out, "--raw", "903x67", "--flip"});
+    EXPECT_EQ(fs::status(out).permissions(), fs::perms::owner_all);
 }
 
 TEST_F(Rotate, LeavesNothingInThePageCache) {
@@ -137,6 +140,7 @@ TEST_F(Rotate, RefusesClearlyAndLeavesNothing) {
     expect_failure(rotate(Names{in, out, "--transpose"} + good), 2, "not both");
     expect_failure(rotate(Names{in, out, "--memory", "64KiB"} + good), 1, "give --memory 17MiB or more");
     expect_failure(rotate(Names{in, folder / ""} + good), 1, "Is a directory");
+    expect_failure(rotate(Names{in, folder / "absent/../in"} + good), 1, "would replace the input");
     fs::create_hard_link(in, folder / "link");
     expect_failure(rotate(Names{in, folder / "link"} + good), 1, "link: the output would replace the input");
     expect_failure(run(Names{"prlimit", "--fsize=100000", kPressfeed, "rotate", in, out} + good), 1,

@@ -32,7 +32,9 @@ protected:
         const auto ring = Ring::create(row_bands(3, 1000), {2, 2, 2}, WaitMode::futex);
         ring->publish(0, {0, {}});
         ring->publish(1, {1, {}});
-        const auto sink = make_file_sink(ring->layout(), folder / "out", {"page"}, FileFormat::raw);
+        const auto sink =
+            make_file_sink(ring->layout(),
+                           {folder / "out", [](std::size_t, std::size_t) { return "page_Black.raw"; }, true});
         const auto refill = [&](BandNumber band) {
             if (band == 0 && last_at) ring->publish(2, {0, *last_at});
         };
@@ -64,7 +66,7 @@ TEST(TiffPlane, BigTiffIsChosenBeforeWritingStarts) {
     for (const auto& [height, version] : {std::pair(60'000U, 42), std::pair(65'536U, 43)}) {
         io::StagingFolder staging(folder / "");
         make_tiff_plane(std::make_unique<io::OutputFile>(queue, staging.create("plane", 0), "plane", 0),
-                        {65'536, height, 600, 600}, {{"Black"}, 8});
+                        {65'536, height, 600, 600}, {{"Black"}, 8}, Compression::none);
         staging.commit();
         EXPECT_EQ(read_file(folder / "plane").at(2), version);
     }

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "rip/colour/ink_limit.h"
+#include "rip/colour/colour_kernels.h"
 #include "tests/support/render.h"
 
 namespace pressfeed::test {
@@ -21,8 +21,7 @@ struct ToneRows {
 };
 
 /// Walks from a cell's first corner to its last, along the axes in order of their positions.
-int plain_interpolate(const std::vector<InkTones>& nodes, int points, const std::uint8_t* pixel, int channels,
-                      int ink) {
+int plain_interpolate(const std::vector<Tone>& nodes, int points, const std::uint8_t* pixel, int channels) {
     const int cell = 32768 / (points - 1);
     std::array<std::pair<int, int>, 4> axes{
         {{0, points * points}, {0, points}, {0, 1}, {0, points * points * points}}};
@@ -35,9 +34,9 @@ int plain_interpolate(const std::vector<InkTones>& nodes, int points, const std:
     }
     std::sort(axes.begin(), axes.begin() + 3, std::greater<>());
     const auto walk = [&](int node) {
-        int sum = nodes[node][ink] * cell;
+        int sum = nodes[node] * cell;
         for (int step = 0; step < 3; node += axes[step++].second) {
-            sum += (nodes[node + axes[step].second][ink] - nodes[node][ink]) * axes[step].first;
+            sum += (nodes[node + axes[step].second] - nodes[node]) * axes[step].first;
         }
         return sum / cell;
     };
@@ -48,32 +47,35 @@ int plain_interpolate(const std::vector<InkTones>& nodes, int points, const std:
 
 TEST(ColourKernels, InterpolateAsThePlainCodeDoesOnEveryTarget) {
     for (const int channels : {3, 4}) {
-        const int points = channels == 3 ? Grid::kRgbPoints : Grid::kCmykPoints;
+        const int points = Grid::points(channels);
         std::minstd_rand random(1);
-        std::vector<InkTones> nodes(static_cast<std::size_t>(std::pow(points, channels)));
-        for (InkTones& node : nodes) std::ranges::generate(node, [&] { return random() % 32641; });
-        const Grid grid(points, nodes);
+        std::vector nodes(kInkCount, std::vector<Tone>(static_cast<std::size_t>(std::pow(points, channels))));
+        for (auto& row : nodes) std::ranges::generate(row, [&] { return random() % 32641; });
+        const Grid grid(channels, nodes);
         ByteVector pixels = random_bytes(kPixels * channels, 1);
         for (std::size_t i = 0; i < 1000; ++i)
             pixels[i] = std::array{0, 255, 100}.at(pixels[i] % 3);  // Ends and ties.
 
         ToneRows expected;
         for (std::size_t i = 0; i < expected.tones.size(); ++i) {
-            expected.tones[i] = static_cast<Tone>(plain_interpolate(
-                nodes, points, &pixels[i % kPixels * channels], channels, static_cast<int>(i / kPixels)));
+            expected.tones[i] = static_cast<Tone>(
+                plain_interpolate(nodes[i / kPixels], points, &pixels[i % kPixels * channels], channels));
         }
         on_every_target([&](const std::string& target) {
             ToneRows got;
-            (channels == 3 ? interpolate_rgb : interpolate_cmyk)(grid, pixels.data(), kPixels, got.rows());
+            interpolate(grid, pixels.data(), nullptr, kPixels, got.rows());
             EXPECT_EQ(got.tones, expected.tones) << target << ", " << channels << " channels";
         });
     }
 }
 
 TEST(ColourKernels, InkLimitScalesColourAndKeepsBlackOnEveryTarget) {
-    constexpr int kLimit = 50'000;
+    constexpr int kLimit = 3 * kSolid / 2 - 64;
+    Settings settings = printer(8);
+    settings.ink_limit = 1.5;
     ToneRows before;
-    pass_cmyk(full_tone(8), random_bytes(4 * kPixels, 2).data(), kPixels, before.rows());
+    std::ranges::transform(random_bytes(4 * kPixels, 2), before.tones.begin(),
+                           [](int byte) { return byte * 128; });
     ToneRows expected = before;
     const InkRows rows = expected.rows();
     for (std::size_t x = 0; x < kPixels; ++x) {
@@ -85,8 +87,24 @@ TEST(ColourKernels, InkLimitScalesColourAndKeepsBlackOnEveryTarget) {
     }
     on_every_target([&](const std::string& target) {
         ToneRows got = before;
-        limit_ink(kLimit, kPixels, got.rows());
+        InkLimit(settings, 0xf).apply(got.rows(), kPixels);
         EXPECT_EQ(got.tones, expected.tones) << target;
+    });
+}
+
+TEST(ColourKernels, CurvesAreTheSameFromBytesAndOnEveryTarget) {
+    const ToneMap map([](double amount) { return amount * amount; }, full_tone(2));
+    std::vector<Tone> amounts(kPixels);
+    for (std::size_t i = 0; i < kPixels; ++i) amounts[i] = static_cast<Tone>(i < 256 ? i * 128 : i * 7);
+    std::vector<Tone> first;
+    on_every_target([&](const std::string& target) {
+        std::vector<Tone> tones(kPixels);
+        map.apply(amounts.data(), kPixels, tones.data());
+        for (std::size_t i = 0; i < kPixels; ++i)
+            ASSERT_NEAR(tones[i], std::pow(amounts[i] / 32640.0, 2) * full_tone(2), 1.6) << target;
+        if (first.empty()) first = tones;
+        map.apply(amounts.data(), 256, tones.data(), true);
+        EXPECT_EQ(tones, first) << target;
     });
 }
 
@@ -96,7 +114,7 @@ void expect_close_to_little_cms(const Picture& picture, Intent intent) {
     settings.ink_limit = 4;
     const Drops drops = render(picture, picture.size, settings);
 
-    const auto space = static_cast<ColourSpace>(picture.channels);
+    const auto space = picture.channels == 3 ? ColourSpace::rgb : ColourSpace::cmyk;
     const Profile from = picture.profile.empty() ? Profile::srgb() : Profile(picture.profile, space);
     const std::size_t count = drops[0].size();
     ByteVector cmyk(4 * count);
@@ -107,7 +125,7 @@ void expect_close_to_little_cms(const Picture& picture, Intent intent) {
         ByteVector expected(count);
         for (std::size_t i = 0; i < count; ++i) expected[i] = cmyk[4 * i + ink];
         EXPECT_LT(mean_difference(drops[ink], expected), 1.0)
-            << kInkNames[ink] << ", intent " << static_cast<int>(intent);
+            << kProcessNames[ink] << ", intent " << static_cast<int>(intent);
     }
 }
 

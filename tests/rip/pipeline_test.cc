@@ -48,7 +48,7 @@ int plain_blend(Between position, At at) {
 }
 
 Drops plain_render(const Picture& picture, const Page& page) {
-    Picture small = plain_reduce(picture, page.separated, page.plan->settings().filter);
+    Picture small = plain_reduce(picture, page.separated, page.reducing);
     const std::size_t count = small.pixels.size() / small.channels;
     small.pixels.resize(small.pixels.size() + kRowSlackBytes);
     std::array<std::vector<Tone>, kInkCount> tones;
@@ -56,19 +56,20 @@ Drops plain_render(const Picture& picture, const Page& page) {
     page.separator->separate(small.pixels.data(), count,
                              {tones[0].data(), tones[1].data(), tones[2].data(), tones[3].data()});
 
-    Drops drops;
-    for (std::uint32_t y = 0; y < page.printed.height; ++y) {
-        const Between down = enlarged_position(y, small.size.height, page.printed.height, page.enlarging);
-        for (std::uint32_t x = 0; x < page.printed.width; ++x) {
-            const Between across = enlarged_position(x, small.size.width, page.printed.width, page.enlarging);
+    Drops drops(kInkCount);
+    for (std::uint32_t y = 0; y < page.placement.along.printed; ++y) {
+        const Between down =
+            enlarged_position(y, small.size.height, page.placement.along.printed, page.enlarging);
+        for (std::uint32_t x = 0; x < page.placement.across.printed; ++x) {
+            const Between across =
+                enlarged_position(x, small.size.width, page.placement.across.printed, page.enlarging);
             for (int ink = 0; ink < kInkCount; ++ink) {
                 const int tone = plain_blend(down, [&](std::size_t row) {
                     return plain_blend(across, [&](std::size_t column) {
                         return tones[ink][row * small.size.width + column];
                     });
                 });
-                drops[ink].push_back((tone + page.screen.threshold(ink, x, y)) >>
-                                     fraction_bits(page.plan->settings().bits));
+                drops[ink].push_back(page.screen.code(ink, static_cast<Tone>(tone), x, y));
             }
         }
     }
@@ -88,8 +89,13 @@ RC_GTEST_PROP(Pipeline, MatchesThePlainOneOnEveryTargetAndBandSize, ()) {
     Settings settings = printer(*rc::gen::element(1, 2, 4, 8));
     settings.filter = *rc::gen::element(Filter::bilinear, Filter::bilinear, Filter::nearest);
     const Folder folder;
-    const auto page = std::make_shared<Page>(std::make_shared<Plan>(settings),
-                                             open_source(write_tiff(folder / "in.tif", picture)), printed);
+    // Uneven drops take the comparing kernel, and an array of any width the unaligned thresholds.
+    if (settings.inks[1].bits == 2 || settings.inks[1].bits == 4)
+        settings.inks[1].drops = {{3, 0.6, 0.2}, {0}, {14}};
+    settings.inks[1].screen.size = any_size(400, 9);
+    const ByteVector thresholds = noise(settings.inks[1].screen.size, 1).pixels;
+    settings.inks[1].screen.values.assign(thresholds.begin(), thresholds.end());
+    const auto page = make_page(write_tiff(folder / "in.tif", picture), printed, settings);
 
     const Drops expected = plain_render(picture, *page);
     on_every_target([&](const std::string& target) {
@@ -161,7 +167,7 @@ RC_GTEST_PROP(DropCounter, MatchesAPlainCountOnEveryTarget, ()) {
         }
     }
     on_every_target([&](const std::string&) {
-        DropCounter counter(size.width, bits, box);
+        DropCounter counter(size.width, bits, box, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
         counter.add(packed.data(), size.height);
         RC_ASSERT(std::ranges::equal(counter.take(), expected));
     });

@@ -91,10 +91,12 @@ TEST_P(PrintRules, TheInkLimitHoldsForRegistrationColourAndRgbBlack) {
 }
 
 TEST(ContinuousTone, TheInkLimitHoldsOnEveryPixelAfterScaling) {
-    for (const int channels : {3, 4}) {
+    for (const auto& [channels, filter] :
+         {std::pair(3, Filter::bilinear), {4, Filter::bilinear}, {4, Filter::bicubic}, {3, Filter::edge}}) {
         for (const double limit : {1.0, 1.77, 3.2}) {
             Settings settings = printer(8);
             settings.ink_limit = limit;
+            settings.filter = filter;
             const Drops drops = render(noise({90, 70}, channels), {413, 301}, settings);
             int most = 0;
             for (std::size_t i = 0; i < drops[0].size(); ++i)
@@ -129,16 +131,15 @@ TEST(Screen, LightTintsDoNotLandDropOnDrop) {
 
 TEST(LineArt, StaysSharpAndBlack) {
     const Folder folder;
-    const auto source =
-        open_source(write_tiff(folder / "bars.tif", {{3, 1}, 1, {0, 255, 0}}, {.bilevel = true}));
-    const Drops drops =
-        render(std::make_shared<Page>(std::make_shared<Plan>(printer(2)), source, Size{9, 1}), 1);
+    const std::string bars = write_tiff(folder / "bars.tif", {{3, 1}, 1, {0, 255, 0}}, {.bilevel = true});
+    Settings settings = printer(2);
+    settings.filter = Filter::bicubic;
+    const Drops drops = render(make_page(bars, {9, 1}, settings), 1);
     EXPECT_EQ(drops[kBlack], (ByteVector{3, 3, 3, 0, 0, 0, 3, 3, 3}));
     EXPECT_EQ(mean(drops[0]) + mean(drops[1]) + mean(drops[2]), 0);
-    // Reduced, the bars keep their share of black and do not vanish.
-    EXPECT_EQ(
-        render(std::make_shared<Page>(std::make_shared<Plan>(printer(2)), source, Size{1, 1}), 1)[kBlack],
-        ByteVector{2});
+    EXPECT_EQ(render(make_page(bars, {2, 1}, settings), 1)[kBlack], (ByteVector{3, 3}));
+    settings.average_line_art = true;
+    EXPECT_EQ(render(make_page(bars, {1, 1}, settings), 1)[kBlack], ByteVector{2});
 }
 
 }  // namespace

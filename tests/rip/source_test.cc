@@ -63,9 +63,9 @@ TEST_F(Sources, PngAndJpegGiveTheirPixels) {
 
 TEST_F(Sources, AlphaIsFlattenedOntoPaper) {
     EXPECT_EQ(read_pixels(write_png(path, {{3, 1}, 2, {55, 255, 55, 0, 55, 51}, true})),
-              (ByteVector{55, 255, 215}));
+              (ByteVector{55, 255, 255, 0, 215, 51}));
     EXPECT_EQ(read_pixels(write_tiff(path, {{1, 1}, 5, {100, 200, 0, 255, 51}, true})),
-              (ByteVector{20, 40, 0, 51}));
+              (ByteVector{20, 40, 0, 51, 51, 0, 0, 0}));
 }
 
 TEST_F(Sources, ResolutionAndProfileAreRead) {

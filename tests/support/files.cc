@@ -39,6 +39,11 @@ void write_file(const std::string& path, const ByteVector& bytes) {
         .write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }
 
+std::string write_text(const std::string& path, const std::string& text) {
+    write_file(path, {text.begin(), text.end()});
+    return path;
+}
+
 Names list_folder(const std::string& path) {
     Names names;
     std::error_code ignored;

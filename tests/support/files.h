@@ -27,6 +27,8 @@ private:
 ByteVector read_file(const std::string& path);
 std::string read_text(const std::string& path);
 void write_file(const std::string& path, const ByteVector& bytes);
+/// Returns `path`.
+std::string write_text(const std::string& path, const std::string& text);
 /// Sorted, hidden ones included. Empty if there is no such folder.
 Names list_folder(const std::string& path);
 ByteVector random_bytes(std::size_t count, unsigned seed);

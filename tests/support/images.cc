@@ -107,6 +107,36 @@ std::string write_tiff(const std::string& path, const Picture& picture, const Ti
     return path;
 }
 
+std::string write_tiff(const std::string& path, const StoredTiff& stored, double dpi) {
+    TIFF* tiff = TIFFOpen(path.c_str(), stored.mode);
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, stored.size.width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, stored.size.height);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, stored.per_pixel);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, stored.bits);
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, stored.format);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, stored.photometric);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, stored.compression);
+    if (stored.photometric == PHOTOMETRIC_YCBCR) TIFFSetField(tiff, TIFFTAG_YCBCRSUBSAMPLING, 1, 1);
+    if (stored.predictor > 1) TIFFSetField(tiff, TIFFTAG_PREDICTOR, stored.predictor);
+    if (dpi > 0) TIFFSetField(tiff, TIFFTAG_XRESOLUTION, dpi);
+    if (dpi > 0) TIFFSetField(tiff, TIFFTAG_YRESOLUTION, dpi);
+    if (!stored.extras.empty())
+        TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, static_cast<int>(stored.extras.size()),
+                     stored.extras.data());
+    if (!stored.photoshop.empty())
+        TIFFSetField(tiff, TIFFTAG_PHOTOSHOP, static_cast<std::uint32_t>(stored.photoshop.size()),
+                     stored.photoshop.data());
+    std::string names;
+    for (const std::string& name : stored.ink_names) names.append(name).push_back('\0');
+    if (!names.empty()) TIFFSetField(tiff, TIFFTAG_INKSET, INKSET_MULTIINK);
+    if (!names.empty()) TIFFSetField(tiff, TIFFTAG_INKNAMES, static_cast<int>(names.size()), names.data());
+    ByteVector rows = stored.rows;
+    TIFFWriteEncodedStrip(tiff, 0, rows.data(), std::ssize(rows));
+    TIFFClose(tiff);
+    return path;
+}
+
 std::string write_png(const std::string& path, const Picture& picture, bool interlaced) {
     std::FILE* file = std::fopen(path.c_str(), "wb");
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);

@@ -37,6 +37,23 @@ std::string write_tiff(const std::string& path, const Picture& picture, const Ti
 std::string write_png(const std::string& path, const Picture& picture, bool interlaced = false);
 std::string write_jpeg(const std::string& path, const Picture& picture, bool progressive = false);
 
+/// A TIFF of any kind, given as the rows that libtiff would be handed.
+struct StoredTiff {
+    rip::Size size;
+    int photometric = 1;
+    int per_pixel = 1;
+    int bits = 8;
+    ByteVector rows;
+    int format = 1;
+    int compression = 1;
+    int predictor = 1;
+    std::vector<std::uint16_t> extras;
+    Names ink_names;
+    ByteVector photoshop;
+    const char* mode = "w";
+};
+std::string write_tiff(const std::string& path, const StoredTiff& stored, double dpi);
+
 /// A separation that pressfeed wrote, as libtiff reads it.
 struct Plane {
     rip::Size size;

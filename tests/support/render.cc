@@ -1,5 +1,6 @@
 #include "tests/support/render.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "io/error.h"
@@ -7,7 +8,13 @@
 
 namespace pressfeed::test {
 
-rip::Settings printer(int bits) { return {bits, rip::read_output_profile(rip::kBuiltInProfile)}; }
+rip::Settings printer(int bits) {
+    rip::Settings settings;
+    settings.profile = rip::read_output_profile(rip::kBuiltInProfile);
+    for (int ink = 0; ink < kInkCount; ++ink)
+        settings.inks.push_back({.name = rip::kProcessNames[ink], .bits = bits, .channel = ink});
+    return settings;
+}
 
 std::shared_ptr<rip::Source> open_source(const std::string& path) {
     const auto file = std::make_shared<io::InputFile>(path);
@@ -24,34 +31,56 @@ ByteVector read_pixels(const std::string& path) {
     return pixels;
 }
 
+std::shared_ptr<rip::Page> make_page(const std::string& path, rip::Size printed,
+                                     const rip::Settings& settings) {
+    const auto source = open_source(path);
+    return std::make_shared<rip::Page>(std::make_shared<rip::Plan>(settings), source,
+                                       rip::Placement::whole(source->image().size, printed));
+}
+
 Drops render(const std::shared_ptr<const rip::Page>& page, std::uint32_t band_rows) {
-    const auto [width, height] = page->printed;
-    const int bits = page->plan->settings().bits;
-    const std::size_t row_bytes = rip::packed_bytes(width, bits);
-    Drops drops;
-    drops.fill(ByteVector(std::size_t{width} * height));
+    const std::vector<rip::Ink>& inks = page->plan->settings().inks;
+    const auto [width, height] = plane_size(page->plan->settings(), page->placement.sheet());
+    std::vector<ByteVector> packed;
+    for (const rip::Ink& ink : inks) packed.emplace_back(rip::packed_bytes(width, ink.bits) * height, 0xaa);
     rip::Renderer renderer(page);
     for (std::uint32_t band = io::divide_up(height, band_rows); band-- > 0;) {
         const std::uint32_t first = band * band_rows;
-        const std::size_t rows = std::min(band_rows, height - first);
-        ByteVector packed(rip::kInkCount * rows * row_bytes, 0xaa);
-        renderer.render(first, rows, packed.data());
-        for (std::size_t row = 0; row < rip::kInkCount * rows; ++row) {
-            for (std::size_t x = 0; x < row_bytes * 8 / bits; ++x) {
-                const int code =
-                    packed[row * row_bytes + x * bits / 8] >> (8 - bits - x * bits % 8) & ((1 << bits) - 1);
-                if (x < width) drops[row / rows][(first + row % rows) * width + x] = code;
-                if (x >= width && code != 0) io::fail("ink in a row's padding");
-            }
-        }
+        rip::Renderer::Planes planes{};
+        for (std::size_t ink = 0; ink < inks.size(); ++ink)
+            planes[ink] =
+                io::RowsOut{packed[ink].data(), static_cast<std::ptrdiff_t>(packed[ink].size() / height)}
+                    .from(first, 0);
+        renderer.render(first, std::min<std::uint32_t>(band_rows, height - first), planes);
     }
+    Drops drops;
+    for (std::size_t ink = 0; ink < inks.size(); ++ink)
+        drops.push_back(unpack(packed[ink], width, inks[ink].bits));
     return drops;
 }
 
 Drops render(const Picture& picture, rip::Size printed, const rip::Settings& settings) {
     const Folder folder;
-    const auto source = open_source(write_tiff(folder / "in.tif", picture));
-    return render(std::make_shared<rip::Page>(std::make_shared<rip::Plan>(settings), source, printed), 37);
+    return render(make_page(write_tiff(folder / "in.tif", picture), printed, settings), 37);
+}
+
+ByteVector unpack(const ByteVector& packed, std::size_t width, int bits) {
+    const std::size_t row_bytes = rip::packed_bytes(width, bits);
+    ByteVector codes(packed.size() / row_bytes * width);
+    std::uint8_t* out = codes.data();
+    for (const std::uint8_t* row = packed.data(); row < packed.data() + packed.size(); row += row_bytes) {
+        for (std::size_t x = 0; x < row_bytes * 8 / bits; ++x) {
+            const int code = row[x * bits / 8] >> (8 - bits - x * bits % 8) & ((1 << bits) - 1);
+            if (x < width) *out++ = code;
+            if (x >= width && code != 0) io::fail("ink in a row's padding");
+        }
+    }
+    return codes;
+}
+
+double share_of(const ByteVector& codes, int code) {
+    return static_cast<double>(std::count(codes.begin(), codes.end(), code)) /
+           static_cast<double>(codes.size());
 }
 
 double mean(const ByteVector& values) {

@@ -37,6 +37,10 @@ struct TiffFile::Callbacks {
                      va_list values) {
         std::array<char, 256> text{};
         std::vsnprintf(text.data(), text.size(), format, values);
+        // libtiff sends this complaint as an error, although alpha makes it true of any right file.
+        if (std::string_view(text.data()).find("different from the SamplesPerPixel") !=
+            std::string_view::npos)
+            return 1;
         std::string& problem = self(handle).problem_;
         if (problem.empty()) problem = fmt::format("damaged or unsupported TIFF: {}", text.data());
         return 1;
@@ -63,6 +67,15 @@ TiffFile::TiffFile(File file, ImageId id) : file_(std::move(file)) {
     TIFFOpenOptionsFree(options);
     require(tiff_ != nullptr);
     if (id != 0 && id != TIFFCurrentDirOffset(get())) require(TIFFSetSubDirectory(get(), id) == 1);
+}
+
+// libtiff gives the names as one pointer, and sets the number of inks to match them.
+std::vector<std::string> TiffFile::ink_names() const {
+    std::vector<std::string> names;
+    const char* next = tag<const char*>(TIFFTAG_INKNAMES);
+    while (next != nullptr && names.size() < tag<std::uint16_t>(TIFFTAG_NUMBEROFINKS, 1))
+        next += names.emplace_back(next).size() + 1;
+    return names;
 }
 
 void TiffFile::require(bool succeeded) const {

@@ -34,6 +34,8 @@ public:
         return {bytes, size};
     }
 
+    [[nodiscard]] std::vector<std::string> ink_names() const;
+
     /// Call after each libtiff call: some codecs report damage and still return success.
     void require(bool succeeded) const;
 

@@ -30,6 +30,7 @@ TiffPieces::TiffPieces(const File& file, ImageId id)
     if (tiled)
         piece = {tiff.tag<std::uint32_t>(TIFFTAG_TILEWIDTH), tiff.tag<std::uint32_t>(TIFFTAG_TILELENGTH)};
     choose_conversion();
+    if (format > SAMPLEFORMAT_VOID) io::fail("a TIFF of complex numbers is not a picture");
     if (bits == 0 || bits > 64) io::fail("a TIFF with {} bits a sample is not supported", bits);
     const bool whole_bytes = !tiled || std::uint64_t{piece.width} * bits % 8 == 0;
     tiff.require(size.width > 0 && size.height > 0 && piece.width > 0 && piece.height > 0 && whole_bytes);
@@ -44,6 +45,7 @@ TiffPieces::TiffPieces(const File& file, ImageId id)
 void TiffPieces::choose_conversion() {
     constexpr std::uint16_t kAbsent = 0xffff;
     photometric = tiff.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, kAbsent);
+    if (photometric == kAbsent) io::fail("the TIFF does not say what its colours are");
     const bool separate = tiff.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     if (photometric == PHOTOMETRIC_LOGL || photometric == PHOTOMETRIC_LOGLUV) {
         tiff.require(TIFFSetField(tiff.get(), TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_8BIT) == 1);

@@ -22,6 +22,8 @@ public:
     /// Whether the file's bytes are the samples as read() gives them.
     [[nodiscard]] bool verbatim() const;
 
+    [[nodiscard]] bool inflates() const { return inflater_.has_value(); }
+
     TiffFile tiff;
     Size size;
     Size piece;

@@ -106,11 +106,18 @@ std::uint64_t TiffRows::working_bytes() const {
     const TiffPieces& file = stored();
     TIFF* tiff = file.tiff.get();
     const std::uint64_t pieces = file.tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-    std::uint64_t largest = 0;  // libtiff holds a compressed piece whole.
-    for (std::uint32_t i = 0; file.compression != COMPRESSION_NONE && i < pieces; ++i)
+    std::uint64_t largest = 0;
+    const bool streams = file.compression == COMPRESSION_NONE || (file.inflates() && block_rows_ == 0);
+    for (std::uint32_t i = 0; !streams && i < pieces; ++i)
         largest = std::max(largest, TIFFGetStrileByteCount(tiff, i));
+    // A compressed piece is read whole, and is in the page cache too. Some codecs keep it decoded as well.
+    const std::uint64_t piece_bytes = file.row_bytes() * file.piece.height;
+    std::uint64_t codec = 0;
+    if (file.compression == COMPRESSION_WEBP || file.compression == COMPRESSION_LERC) codec = 3 * piece_bytes;
+    if (file.compression == COMPRESSION_LZMA || file.compression == COMPRESSION_ZSTD)
+        codec = std::min<std::uint64_t>(piece_bytes, 64 << 20);
     const bool scratch = file.tiled || file.planes > 1 || file.whole_pieces_only;
-    return (largest + pieces * 2 * sizeof(std::uint64_t)) * readers_.size() +
+    return (2 * largest + codec + pieces * 2 * sizeof(std::uint64_t)) * readers_.size() +
            (scratch ? file.row_bytes() * file.planes * block_rows_ * 4 / 3 : 0);
 }
 

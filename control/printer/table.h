@@ -1,0 +1,30 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pressfeed::control {
+
+/// A small text file, without any byte order mark. Errors do not name it.
+std::string read_text_file(const std::string& path);
+
+/// Numbers in columns, as a spreadsheet saves them. The first column says what each row is for.
+struct Table {
+    struct Cell {
+        double value;
+        bool percent;
+    };
+    struct Row {
+        int line;
+        std::vector<std::optional<Cell>>
+            cells;  // As many as there are headings, and the first is never empty.
+    };
+
+    std::vector<std::string> headings;  // Each is empty if the file has none.
+    std::vector<Row> rows;              // Sorted by their first cells, which all differ.
+};
+
+/// Finds the separator and the decimal mark, and skips titles, notes and empty rows. Errors give the line.
+Table parse_table(const std::string& text);
+
+}  // namespace pressfeed::control

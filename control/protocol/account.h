@@ -1,0 +1,18 @@
+#pragma once
+#include <nlohmann/json.hpp>
+
+#include "control/messages.pb.h"
+
+namespace pressfeed::control {
+
+using Json = nlohmann::ordered_json;
+
+/// One line. Bytes that are not UTF-8, as a file's name may have, become U+FFFD.
+std::string to_text(const Json& json);
+std::string hex(std::uint64_t hash);
+
+/// What a finished job printed: "pages", each with its planes, and "inks" for the whole job, with their
+/// drops, millilitres and cost. Files are named from `folder`.
+Json describe_print(const wire::Job& job, const wire::Finished& result, const std::string& folder);
+
+}  // namespace pressfeed::control

@@ -1,0 +1,28 @@
+#pragma once
+#include <vector>
+
+#include "dataplane/sink/sink.h"
+
+namespace pressfeed::dataplane {
+
+/// How many counts an ink has: one for each code from 1, or for continuous tone one sum of all codes.
+constexpr std::size_t tally_size(const Ink& ink) { return ink.bits == 8 ? 1 : (1U << ink.bits) - 1; }
+
+/// Counts the drops of each size that leave the ring.
+class TallySink final : public Sink {
+public:
+    explicit TallySink(const Layout& layout) : layout_(layout) {}
+
+    void begin_page(std::size_t page) override;
+    void write(const Rows& rows) override;
+
+    /// For each page and each ink, its counts.
+    [[nodiscard]] const std::vector<std::uint64_t>& counts() const { return counts_; }
+
+private:
+    const Layout& layout_;
+    std::vector<std::uint64_t> counts_;
+    std::size_t page_start_ = 0;
+};
+
+}  // namespace pressfeed::dataplane

@@ -1,0 +1,45 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+
+#include "rip/source/image.h"
+
+namespace pressfeed::rip {
+
+/// Where an image lies on its sheet, along one axis.
+struct Run {
+    std::uint32_t first = 0;  // The source pixels that are used.
+    std::uint32_t count = 0;
+    std::uint32_t printed = 0;  // The rest is in printer pixels.
+    std::uint32_t before = 0;
+    std::uint32_t after = 0;
+    std::uint32_t repeats = 1;
+    std::uint32_t gap = 0;
+
+    [[nodiscard]] std::uint64_t total() const {
+        return before + std::uint64_t{repeats} * (std::uint64_t{printed} + gap) - gap + after;
+    }
+    /// The pixel of the printed image that is at this place on the sheet.
+    [[nodiscard]] std::optional<std::uint32_t> pixel_at(std::int64_t place) const {
+        place -= before;
+        const std::int64_t step = std::int64_t{printed} + gap;
+        if (place >= step && place < step * repeats) place %= step;
+        if (place < 0 || place >= printed) return std::nullopt;
+        return static_cast<std::uint32_t>(place);
+    }
+};
+
+struct Placement {
+    Run across;
+    Run along;
+
+    /// All of an image, alone on its sheet.
+    static Placement whole(Size image, Size printed) {
+        return {{0, image.width, printed.width}, {0, image.height, printed.height}};
+    }
+    [[nodiscard]] Size sheet() const {
+        return {static_cast<std::uint32_t>(across.total()), static_cast<std::uint32_t>(along.total())};
+    }
+};
+
+}  // namespace pressfeed::rip
