@@ -46,7 +46,7 @@ struct Page {
     Widener widener;
     const Screen& screen;
     HeadMap heads;
-    std::vector<std::vector<Tone>> gains;  // For each ink.
+    std::vector<io::Memory> gains;  // For each ink.
 };
 
 }  // namespace pressfeed::rip

@@ -96,7 +96,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t kCubicChunks = 4;
+    static constexpr std::size_t kCubicChunks = 16;  // Of all the rows of a group together.
 
     /// Rows of the sheet that lie between the same two source rows, or are all blank.
     struct Group {
@@ -158,9 +158,9 @@ private:
     }
 
     void adjust(std::size_t ink, std::size_t first, std::size_t count, Tone* tones) const {
-        const std::vector<Tone>& gains = page_.gains[ink];
-        if (!gains.empty())
-            apply_gains(&gains[first * kChunkPixels], full_tone(settings_.inks[ink].bits),
+        const Tone* gains = page_.gains[ink].as<Tone>();
+        if (gains != nullptr)
+            apply_gains(gains + first * kChunkPixels, full_tone(settings_.inks[ink].bits),
                         count * kChunkPixels, tones);
     }
 
@@ -190,29 +190,30 @@ private:
         std::array<CubicWeights, kMaxRowsAtOnce> weights{};
         std::ranges::transform(group.weights, weights.begin(), cubic_weights);
         const InkRows& blended = blended_.place(0).inks;
-        for (std::size_t first = 0; first < chunks_; first += kCubicChunks) {
-            const std::size_t count = std::min(kCubicChunks, chunks_ - first);
-            for (const Widening& tap : taps)
-                each(widened_, [&](std::size_t ink) { widen(tap, ink, first, count); });
-            for (std::uint32_t i = 0; i < group.rows; ++i) {
-                each(widened_, [&](std::size_t ink) {
-                    const auto row = [&](int tap) { return (*taps[tap].wide)[ink] + first * kChunkPixels; };
-                    blend_cubic({row(0), row(1), row(2), row(3)}, weights[i],
-                                full_tone(settings_.inks[ink].bits), count * kChunkPixels, blended[ink]);
-                });
-                page_.separator->limit().apply(blended, count * kChunkPixels);
-                each(printed_, [&](std::size_t ink) {
-                    adjust(ink, first, count, blended[ink]);
-                    page_.screen.apply(ink,
-                                       {blended[ink],
-                                        nullptr,
-                                        {&group.weights[i], 1},
-                                        y + i,
-                                        out[ink].from(i, 0),
-                                        sheet_width_},
-                                       first, count);
-                });
-            }
+        const std::size_t step = kCubicChunks / group.rows;
+        for (std::size_t first = 0; first < chunks_; first += step) {
+            const std::size_t count = std::min(step, chunks_ - first);
+            const std::size_t pixels = count * kChunkPixels;
+            each(widened_, [&](std::size_t ink) {
+                for (const Widening& tap : taps) widen(tap, ink, first, count);
+                const auto row = [&](int tap) { return (*taps[tap].wide)[ink] + first * kChunkPixels; };
+                blend_cubic({row(0), row(1), row(2), row(3)}, {weights.data(), group.rows},
+                            full_tone(settings_.inks[ink].bits), pixels, blended[ink]);
+            });
+            page_.separator->limit().apply(blended, group.rows * pixels);
+            each(printed_, [&](std::size_t ink) {
+                for (std::size_t i = 0; i < group.rows; ++i)
+                    adjust(ink, first, count, blended[ink] + i * pixels);
+                page_.screen.apply(ink,
+                                   {blended[ink],
+                                    nullptr,
+                                    {group.weights.data(), group.rows},
+                                    y,
+                                    out[ink],
+                                    sheet_width_,
+                                    pixels},
+                                   first, count);
+            });
         }
     }
 

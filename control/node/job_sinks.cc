@@ -98,7 +98,8 @@ private:
 
 }  // namespace
 
-JobSinks::JobSinks(const wire::Job& job, const dataplane::Layout& layout) : hash_(layout), tally_(layout) {
+JobSinks::JobSinks(const wire::Job& job, const dataplane::Layout& layout)
+    : hash_(layout), tally_(layout, job.pages_size() / std::max(job.copies(), 1U)) {
     if (job.pattern()) return;  // The intake has read and checked it already.
     const auto own = [this](std::unique_ptr<dataplane::Sink> sink) {
         return owned_.emplace_back(std::move(sink)).get();

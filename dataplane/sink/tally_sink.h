@@ -11,7 +11,9 @@ constexpr std::size_t tally_size(const Ink& ink) { return ink.bits == 8 ? 1 : (1
 /// Counts the drops of each size that leave the ring.
 class TallySink final : public Sink {
 public:
-    explicit TallySink(const Layout& layout) : layout_(layout) {}
+    /// The pages after `distinct_pages` are copies of those, and need no counting.
+    TallySink(const Layout& layout, std::size_t distinct_pages)
+        : layout_(layout), distinct_pages_(distinct_pages) {}
 
     void begin_page(std::size_t page) override;
     void write(const Rows& rows) override;
@@ -21,6 +23,7 @@ public:
 
 private:
     const Layout& layout_;
+    std::size_t distinct_pages_;
     std::vector<std::uint64_t> counts_;
     std::size_t page_start_ = 0;
 };

@@ -104,11 +104,18 @@ void turn_in_memory(Shape shape, Turn turn, RowsIn in, RowsOut out) {
     }
     out = out.reversed_if(turn.reverse_columns, shape.width);
     if (shape.bytes() >= kLargeBytes) return HWY_DYNAMIC_DISPATCH(transpose_large)(shape, in, out);
-    const std::size_t side = 512;
-    for (std::size_t x = 0; x < shape.width; x += side) {
-        for (std::size_t y = 0; y < shape.height; y += side) {
-            transpose_block({std::min(side, shape.width - x), std::min(side, shape.height - y), shape.bits},
-                            in.from(y, shape.bytes_of(x)), out.from(x, shape.bytes_of(y)));
+    const std::size_t columns = 512;
+    const std::size_t rows = elements_in_lines(shape.bits);
+    for (std::size_t x = 0; x < shape.width; x += columns) {
+        const std::size_t width = std::min(columns, shape.width - x);
+        for (std::size_t y = 0; y < shape.height; y += rows) {
+            const RowsIn block = in.from(y, shape.bytes_of(x));
+            for (std::size_t ahead = rows; ahead < std::min(2 * rows, shape.height - y); ++ahead) {
+                for (std::size_t byte = 0; byte < shape.bytes_of(width) + kCacheLine; byte += kCacheLine)
+                    __builtin_prefetch(block.row(ahead) + byte, 0, 2);
+            }
+            transpose_block({width, std::min(rows, shape.height - y), shape.bits}, block,
+                            out.from(x, shape.bytes_of(y)));
         }
     }
 }

@@ -42,7 +42,8 @@ Curve darkness_of(const Profile& profile, std::size_t channel) {
     std::vector<std::uint16_t> ramp(kSteps * count);
     for (std::size_t i = 0; i < kSteps; ++i) ramp[i * count + channel] = word(fraction(i, kSteps));
     std::vector<std::array<std::uint16_t, 3>> lab(kSteps);
-    Transform(profile, profile.ink_format(2), Profile::lab(), TYPE_Lab_16, Intent::relative, cmsFLAGS_NOOPTIMIZE)
+    Transform(profile, profile.ink_format(2), Profile::lab(), TYPE_Lab_16, Intent::relative,
+              cmsFLAGS_NOOPTIMIZE)
         .apply(ramp.data(), lab.data(), kSteps);
 
     const double range = std::max(lab.front()[0] - lab.back()[0], 1);

@@ -16,9 +16,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace pressfeed::rip::HWY_NAMESPACE {
 
-/// Sets the bits of `out` from bit `to` on that are set in `count` bits of `in` from bit `from` on.
-void merge_bits(const std::uint8_t* in, std::size_t from, std::size_t count, std::uint8_t* out,
-                std::size_t to) {
+/// Copies `count` bits, from bit `from` of `in` to bit `to` of `out`. The bits before them stay, and those
+/// after them in the last byte are cleared.
+void copy_bits(const std::uint8_t* in, std::size_t from, std::size_t count, std::uint8_t* out,
+               std::size_t to) {
     // From here on the bits of out[i] are those that start `shift` bits into in[i].
     const std::size_t start = from + 8 - to % 8;
     const int shift = static_cast<int>(start % 8);
@@ -27,18 +28,19 @@ void merge_bits(const std::uint8_t* in, std::size_t from, std::size_t count, std
     const std::size_t last = (to % 8 + count - 1) / 8;
     const auto byte = [&](std::size_t i) { return (in[i] << 8 | in[i + 1]) >> (8 - shift); };
     const int first_mask = 0xff >> to % 8;
-    const int last_mask = 0xff << -(to + count) % 8;
-    out[0] |= byte(0) & first_mask & (last == 0 ? last_mask : 0xff);
-    out[last] |= byte(last) & last_mask & (last == 0 ? first_mask : 0xff);
-
+    const int last_mask = 0xff << -(to + count) % 8 & 0xff;
+    out[0] = (to % 8 == 0 ? 0 : out[0] & ~first_mask) | (byte(0) & first_mask);
     const U8 d;
-    for (std::size_t i = 1; last <= hn::Lanes(d) && i < last; ++i) out[i] |= byte(i);
-    for (std::size_t next = 1; last > hn::Lanes(d) && next < last; next += hn::Lanes(d)) {
-        const std::size_t i = std::min(next, last - hn::Lanes(d));
-        const auto low = hn::ShiftRightSame(hn::ShiftRight<1>(hn::LoadU(d, in + i + 1)), 7 - shift);
-        const auto bytes = hn::Or(hn::ShiftLeftSame(hn::LoadU(d, in + i), shift), low);
-        hn::StoreU(hn::Or(hn::LoadU(d, out + i), bytes), d, out + i);
+    for (std::size_t i = 1; last < hn::Lanes(d) && i <= last; ++i) out[i] = byte(i);
+    for (std::size_t next = 1; last >= hn::Lanes(d) && next <= last; next += hn::Lanes(d)) {
+        const std::size_t i = std::min(next, last + 1 - hn::Lanes(d));
+        auto bytes = hn::LoadU(d, in + i);
+        if (shift != 0)
+            bytes = hn::Or(hn::ShiftLeftSame(bytes, shift),
+                           hn::ShiftRightSame(hn::LoadU(d, in + i + 1), 8 - shift));
+        hn::StoreU(bytes, d, out + i);
     }
+    if (last_mask != 0xff) out[last] &= last_mask;
 }
 
 }  // namespace pressfeed::rip::HWY_NAMESPACE
@@ -48,7 +50,7 @@ HWY_AFTER_NAMESPACE();
 namespace pressfeed::rip {
 namespace {
 
-HWY_EXPORT(merge_bits);
+HWY_EXPORT(copy_bits);
 
 std::vector<HeadMap::Head> lay_heads(const Settings& settings, std::uint64_t sheet_width) {
     const std::uint64_t width =
@@ -126,10 +128,13 @@ void HeadMap::each_head(std::size_t ink, Copy copy) const {
 void HeadMap::to_nozzles(std::size_t ink, std::uint32_t y, const std::uint8_t* sheet_row,
                          std::uint8_t* plane_row) const {
     const int bits = settings_.inks[ink].bits;
-    std::memset(plane_row, 0, packed_bytes(nozzles_, bits));
+    std::size_t written = 0;
     each_head(ink, [&](std::size_t on_sheet, std::size_t on_plane, std::size_t count) {
-        HWY_DYNAMIC_DISPATCH(merge_bits)(sheet_row, on_sheet, count, plane_row, on_plane);
+        std::fill(plane_row + written, plane_row + std::max(written, io::divide_up(on_plane, 8)), 0);
+        HWY_DYNAMIC_DISPATCH(copy_bits)(sheet_row, on_sheet, count, plane_row, on_plane);
+        written = io::divide_up(on_plane + count, 8);
     });
+    std::fill(plane_row + written, plane_row + packed_bytes(nozzles_, bits), 0);
     for (const Mask& mask : masks_.at(bits)) {
         const std::uint8_t* keep = &mask.rows[y % kNoiseSide * mask.bytes];
         std::transform(keep, keep + mask.bytes, plane_row + mask.first_byte, plane_row + mask.first_byte,
@@ -138,13 +143,17 @@ void HeadMap::to_nozzles(std::size_t ink, std::uint32_t y, const std::uint8_t* s
 }
 
 void HeadMap::to_sheet(std::size_t ink, const std::uint8_t* plane_row, std::uint8_t* sheet_row) const {
-    std::memset(sheet_row, 0, packed_bytes(sheet_width_, settings_.inks[ink].bits));
+    std::vector<std::uint8_t> part(packed_bytes(sheet_width_, settings_.inks[ink].bits));
+    std::memset(sheet_row, 0, part.size());
     each_head(ink, [&](std::size_t on_sheet, std::size_t on_plane, std::size_t count) {
-        HWY_DYNAMIC_DISPATCH(merge_bits)(plane_row, on_plane, count, sheet_row, on_sheet);
+        part[0] = 0;
+        HWY_DYNAMIC_DISPATCH(copy_bits)(plane_row, on_plane, count, part.data(), on_sheet % 8);
+        std::uint8_t* to = sheet_row + on_sheet / 8;
+        std::transform(to, to + io::divide_up(on_sheet % 8 + count, 8), part.data(), to, std::bit_or());
     });
 }
 
-std::vector<Tone> HeadMap::gains(std::size_t ink) const {
+io::Memory HeadMap::gains(std::size_t ink) const {
     const std::vector<float>& given = settings_.inks[ink].gains;
     if (given.empty()) return {};
     std::vector<double> by_place(heads_.back().place + heads_.back().count);
@@ -155,9 +164,9 @@ std::vector<Tone> HeadMap::gains(std::size_t ink) const {
             gain += share * ((head.nozzle + x < given.size() ? given[head.nozzle + x] : 1) - gain);
         }
     }
-    std::vector<Tone> gains(io::round_up(sheet_width_, kChunkPixels));
+    io::Memory gains(io::round_up(sheet_width_, kChunkPixels) * sizeof(Tone));
     for (std::size_t x = 0; x < sheet_width_; ++x)
-        gains[phase_index(x)] = static_cast<Tone>(
+        gains.as<Tone>()[phase_index(x)] = static_cast<Tone>(
             std::min(std::lround((by_place[x + settings_.inks[ink].offset_across] - 1) * 32768), 32767L));
     return gains;
 }

@@ -1,6 +1,7 @@
 #pragma once
 #include <map>
 
+#include "io/memory/memory.h"
 #include "rip/settings.h"
 #include "rip/tone.h"
 
@@ -26,7 +27,7 @@ public:
     void to_sheet(std::size_t ink, const std::uint8_t* plane_row, std::uint8_t* sheet_row) const;
 
     /// For apply_gains(): each pixel's gain, stored by phase. Empty if the ink has none.
-    [[nodiscard]] std::vector<Tone> gains(std::size_t ink) const;
+    [[nodiscard]] io::Memory gains(std::size_t ink) const;
 
     struct Head {
         std::uint64_t nozzle;  // Its first.

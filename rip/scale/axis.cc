@@ -22,16 +22,6 @@ Between enlarged_position(std::uint32_t pixel, std::uint32_t source, std::uint32
             static_cast<std::int16_t>(position % unit * 32768 / unit)};
 }
 
-CubicWeights cubic_weights(std::int16_t weight) {
-    const std::int64_t t = weight;
-    constexpr std::int64_t kOne = 32768;
-    const auto scaled = [](std::int64_t value) {
-        return static_cast<std::int16_t>((value + kOne * kOne) >> 31);
-    };
-    return {scaled(-t * (kOne - t) * (kOne - t)), scaled(-t * (kOne * kOne + 4 * kOne * t - 3 * t * t)),
-            scaled(-t * t * (kOne - t))};
-}
-
 void reduced_span(std::uint32_t pixel, std::uint32_t source, std::uint32_t output, Filter filter,
                   Span& span) {
     span.weights.clear();

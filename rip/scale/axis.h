@@ -24,7 +24,16 @@ struct CubicWeights {
     std::int16_t minus_next;
     std::int16_t beyond;
 };
-CubicWeights cubic_weights(std::int16_t weight);
+
+constexpr CubicWeights cubic_weights(std::int16_t weight) {
+    const std::int64_t t = weight;
+    constexpr std::int64_t kOne = 32768;
+    const auto scaled = [](std::int64_t value) {
+        return static_cast<std::int16_t>((value + kOne * kOne) >> 31);
+    };
+    return {scaled(-t * (kOne - t) * (kOne - t)), scaled(-t * (kOne * kOne + 4 * kOne * t - 3 * t * t)),
+            scaled(-t * t * (kOne - t))};
+}
 
 /// When reducing: the pixel is a weighted mean of source pixels from `first` on.
 struct Span {

@@ -61,7 +61,61 @@ void widen_chunks(const Widener::Chunk* chunk, const Widener::Bends* bends, std:
     }
 }
 
+/// Every kStep-th tone.
+template <int kStep>
+HWY_INLINE Tones load_every(const Tone* in) {
+    if constexpr (kStep == 1) {
+        return hn::LoadU(I16(), in);
+    } else {
+        return hn::ConcatEven(I16(), load_every<kStep / 2>(in + kStep / 2 * kToneLanes),
+                              load_every<kStep / 2>(in));
+    }
+}
+
+// At a ratio of 2, 4 or 8, every group moves kStep source pixels on. A phase then has one weight and one
+// offset throughout, and needs neither a table nor a transposition.
+template <int kStep, Neighbour kNeighbour>
+void widen_evenly(const Tone* in, Tone full, std::size_t chunks, Tone* out) {
+    constexpr int kRatio = kPhases / kStep;
+    const I16 d;
+    // In 1 / (2 * kRatio) of a source pixel, from two pixels before the group's first.
+    const auto place = [](int phase) {
+        return 2 * phase + 1 + (kNeighbour == Neighbour::unused ? 4 : 3) * kRatio;
+    };
+    for (std::size_t group = 0; group < chunks * kChunkGroups; group += kToneLanes) {
+        Tones taps[kStep + 4];
+#pragma GCC unroll 8
+        for (int i = 0; i < kStep + 4; ++i) taps[i] = load_every<kStep>(in + group * kStep + i - 2);
+        Tone* to = out + group / kChunkGroups * kChunkPixels + group % kChunkGroups;
+#pragma GCC unroll 8
+        for (int phase = 0; phase < int{kPhases}; ++phase) {
+            const Tones* tap = &taps[place(phase) / (2 * kRatio)];
+            const auto weight = static_cast<Tone>(place(phase) % (2 * kRatio) * 16384 / kRatio);
+            const CubicWeights bent = cubic_weights(weight);
+            Tones tones = tap[0];
+            if constexpr (kNeighbour == Neighbour::same_window)
+                tones = blend(tap[0], tap[1], hn::Set(d, weight));
+            if constexpr (kNeighbour == Neighbour::cubic)
+                tones = cubic(tap[-1], tap[0], tap[1], tap[2], hn::Set(d, bent.before),
+                              hn::Set(d, bent.minus_next), hn::Set(d, bent.beyond), full);
+            hn::Store(tones, d, to + phase * kChunkGroups);
+        }
+    }
+}
+
+template <int kStep>
+void widen_by(Neighbour neighbour, const Tone* in, Tone full, std::size_t chunks, Tone* out) {
+    if (neighbour == Neighbour::unused) return widen_evenly<kStep, Neighbour::unused>(in, full, chunks, out);
+    if (neighbour == Neighbour::cubic) return widen_evenly<kStep, Neighbour::cubic>(in, full, chunks, out);
+    widen_evenly<kStep, Neighbour::same_window>(in, full, chunks, out);
+}
+
 }  // namespace
+
+void widen_whole(std::size_t ratio, Neighbour neighbour, const Tone* in, Tone full, std::size_t chunks,
+                 Tone* out) {
+    (ratio == 2 ? widen_by<4> : ratio == 4 ? widen_by<2> : widen_by<1>)(neighbour, in, full, chunks, out);
+}
 
 void widen_row(Neighbour neighbour, const Widener::Chunk* chunk, const Widener::Bends* bends,
                std::size_t chunks, const Tone* in, Tone full, Tone* out) {
@@ -70,15 +124,17 @@ void widen_row(Neighbour neighbour, const Widener::Chunk* chunk, const Widener::
     kWays[static_cast<int>(neighbour)](chunk, bends, chunks, in, full, out);
 }
 
-void blend_cubic(const std::array<const Tone*, 4>& taps, CubicWeights weights, Tone full, std::size_t count,
-                 Tone* out) {
+void blend_cubic(const std::array<const Tone*, 4>& taps, std::span<const CubicWeights> rows, Tone full,
+                 std::size_t count, Tone* out) {
     const I16 d;
-    const std::array<const Tone*, 4> rows = taps;
-    for (std::size_t x = 0; x < count; x += kToneLanes) {
-        hn::Store(cubic(hn::Load(d, rows[0] + x), hn::Load(d, rows[1] + x), hn::Load(d, rows[2] + x),
-                        hn::Load(d, rows[3] + x), hn::Set(d, weights.before), hn::Set(d, weights.minus_next),
-                        hn::Set(d, weights.beyond), full),
-                  d, out + x);
+    const std::array<const Tone*, 4> from = taps;
+    for (const CubicWeights weights : rows) {
+        for (std::size_t x = 0; x < count; x += kToneLanes, out += kToneLanes) {
+            hn::Store(cubic(hn::Load(d, from[0] + x), hn::Load(d, from[1] + x), hn::Load(d, from[2] + x),
+                            hn::Load(d, from[3] + x), hn::Set(d, weights.before),
+                            hn::Set(d, weights.minus_next), hn::Set(d, weights.beyond), full),
+                      d, out);
+        }
     }
 }
 
@@ -89,6 +145,7 @@ HWY_AFTER_NAMESPACE();
 namespace pressfeed::rip {
 
 HWY_EXPORT(widen_row);
+HWY_EXPORT(widen_whole);
 HWY_EXPORT(blend_cubic);
 
 static_assert(sizeof(Widener::Chunk) % io::kCacheLine == 0, "the kernel uses aligned loads");
@@ -130,6 +187,14 @@ Widener::Widener(std::uint32_t source, const Run& across, Filter filter)
             extra_.push_back({chunk, chunks + extra_.size()});
     }
 
+    const std::size_t ratio = across.printed / source;
+    if (across.printed % source == 0 && (ratio == 2 || ratio == 4 || ratio == 8) && across.repeats == 1 &&
+        across.before % ratio == 0 && filter != Filter::edge) {
+        std::tie(ratio_, margin_) = std::pair(ratio, across.before);
+        whole_first_ = io::divide_up(across.before + ratio, kChunkPixels);
+        whole_end_ = std::max(whole_first_, (across.before + across.printed - ratio) / kChunkPixels);
+    }
+
     const std::size_t tables = chunks + extra_.size();
     chunks_ = io::Memory(tables * sizeof(Chunk));
     bends_ = io::Memory(tables * sizeof(Bends));
@@ -168,17 +233,25 @@ void Widener::widen(const Tone* in, Tone full, std::size_t first_chunk, std::siz
         HWY_DYNAMIC_DISPATCH(widen_row)
         (neighbour_, chunks_.as<Chunk>() + table, bends_.as<Bends>() + table, count, in, full, to);
     };
-    run(first_chunk, chunks, out + first_chunk * kChunkPixels);
+    const std::size_t end = first_chunk + chunks;
+    const std::size_t whole = std::clamp(whole_first_, first_chunk, end);
+    const std::size_t rest = std::clamp(whole_end_, first_chunk, end);
+    if (first_chunk < whole) run(first_chunk, whole - first_chunk, out + first_chunk * kChunkPixels);
+    if (whole < rest)
+        HWY_DYNAMIC_DISPATCH(widen_whole)
+        (ratio_, neighbour_, in + (whole * kChunkPixels - margin_) / ratio_, full, rest - whole,
+         out + whole * kChunkPixels);
+    if (rest < end) run(rest, end - rest, out + rest * kChunkPixels);
     for (auto pass = std::ranges::lower_bound(extra_, first_chunk, {}, &Pass::chunk);
-         pass != extra_.end() && pass->chunk < first_chunk + chunks; ++pass) {
+         pass != extra_.end() && pass->chunk < end; ++pass) {
         alignas(io::kCacheLine) std::array<Tone, kChunkPixels> more;
         run(pass->table, 1, more.data());
         take_larger(more.data(), more.size(), out + pass->chunk * kChunkPixels);
     }
 }
 
-void blend_cubic(const std::array<const Tone*, 4>& rows, CubicWeights weights, Tone full, std::size_t count,
-                 Tone* out) {
+void blend_cubic(const std::array<const Tone*, 4>& rows, std::span<const CubicWeights> weights, Tone full,
+                 std::size_t count, Tone* out) {
     HWY_DYNAMIC_DISPATCH(blend_cubic)(rows, weights, full, count, out);
 }
 

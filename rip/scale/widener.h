@@ -47,11 +47,16 @@ private:
     io::Memory chunks_;
     io::Memory bends_;
     std::vector<Pass> extra_;  // By chunk.
+    // The chunks that lie well inside an image whose ratio is 2, 4 or 8.
+    std::size_t whole_first_ = 0;
+    std::size_t whole_end_ = 0;
+    std::size_t ratio_ = 0;
+    std::size_t margin_ = 0;
     Neighbour neighbour_ = Neighbour::unused;
 };
 
-/// The same cubic, between four widened rows.
-void blend_cubic(const std::array<const Tone*, 4>& rows, CubicWeights weights, Tone full, std::size_t count,
-                 Tone* out);
+/// The same cubic, between four widened rows. The rows that result follow each other in `out`.
+void blend_cubic(const std::array<const Tone*, 4>& rows, std::span<const CubicWeights> weights, Tone full,
+                 std::size_t count, Tone* out);
 
 }  // namespace pressfeed::rip

@@ -22,119 +22,172 @@ HWY_INLINE void prefetch_for_writing(const std::uint8_t* place) {
 #endif
 }
 
-/// Takes the codes out of eight phases and stores them as kBits bytes for each lane.
-template <int kBits, int kFractionBits>
-HWY_INLINE void pack(const Tones (&screened)[kPhases], std::uint8_t* out) {
-    constexpr int kWords = (kBits + 1) / 2;
-    const U16 d;
-    hn::Vec<U16> words[kWords];
-#pragma GCC unroll 8
-    for (int phase = 0; phase < int{kPhases}; ++phase) {
-        // The first pixel goes in the top bits of the first byte, which is the low byte of its word.
-        const int bit = phase * kBits % 16;
-        const int place = bit / 8 * 8 + (8 - kBits - bit % 8);
-        const int shift = place - kFractionBits;
-        const auto tone = hn::BitCast(d, screened[phase]);
-        const auto moved = shift > 0 ? hn::ShiftLeftSame(tone, shift) : hn::ShiftRightSame(tone, -shift);
-        const auto mask = hn::Set(d, ((1 << kBits) - 1) << place);
-        auto& word = words[phase * kBits / 16];
-        word = bit == 0 ? hn::And(moved, mask) : hn::OrAnd(word, moved, mask);
+using Words = hn::Vec<U16>;
+
+/// The bits of `a` that are in `mask`, and the others of `b`.
+HWY_INLINE Words select(std::uint16_t mask, Words a, Words b) {
+    return hn::Xor(b, hn::And(hn::Xor(a, b), hn::Set(U16(), mask)));
+}
+
+HWY_INLINE Tones add_where(hn::Mask<I16> mask, Tones sum, Tones more) {
+    return HWY_TARGET <= HWY_AVX3 ? hn::IfThenElse(mask, hn::Add(sum, more), sum)
+                                  : hn::Add(sum, hn::IfThenElseZero(mask, more));
+}
+
+/// Puts the codes of kCount phases side by side, from bit 14 down. Below them is rubbish.
+template <int kBits, int kCount>
+HWY_INLINE Words join(const Tones* screened) {
+    if constexpr (kCount == 1) {
+        return hn::BitCast(U16(), screened[0]);
+    } else {
+        constexpr int kHalf = kBits * kCount / 2;
+        return select(0x7fff & ~(0x7fff >> kHalf), join<kBits, kCount / 2>(screened),
+                      hn::ShiftRight<kHalf>(join<kBits, kCount / 2>(screened + kCount / 2)));
     }
+}
+
+/// Takes the codes out of eight phases and stores them as kBits bytes for each lane.
+template <int kBits>
+HWY_INLINE void pack(const Tones (&screened)[kPhases], std::uint8_t* out) {
+    constexpr int kPerByte = 8 / kBits;
+    const auto first_byte = [&](int byte) HWY_ATTR {
+        return hn::ShiftRight<7>(join<kBits, kPerByte>(&screened[byte * kPerByte]));
+    };
+    const auto word = [&](int i) HWY_ATTR {
+        return select(0xff, first_byte(2 * i),
+                      hn::ShiftLeft<1>(join<kBits, kPerByte>(&screened[(2 * i + 1) * kPerByte])));
+    };
     auto* out_words = reinterpret_cast<std::uint16_t*>(out);
     if constexpr (kBits == 1) {
         const hn::Rebind<std::uint8_t, I16> bytes;
-        hn::StoreU(hn::DemoteTo(bytes, hn::BitCast(I16(), words[0])), bytes, out);
+        hn::StoreU(hn::DemoteTo(bytes, hn::BitCast(I16(), first_byte(0))), bytes, out);
     } else if constexpr (kBits == 2) {
-        hn::StoreU(hn::BitCast(U8(), words[0]), U8(), out);
+        hn::StoreU(hn::BitCast(U8(), word(0)), U8(), out);
     } else if constexpr (kBits == 4) {
-        hn::StoreInterleaved2(words[0], words[1], d, out_words);
+        hn::StoreInterleaved2(word(0), word(1), U16(), out_words);
     } else {
-        hn::StoreInterleaved4(words[0], words[1], words[2], words[3], d, out_words);
+        hn::StoreInterleaved4(word(0), word(1), word(2), word(3), U16(), out_words);
     }
 }
 
-/// Replaces tones with the codes of the levels that they exceed.
-template <int kBits>
-HWY_INLINE void compare(Tones (&tones)[kPhases], const Tone* thresholds, std::size_t levels,
-                        const Tone* steps) {
-    Tones codes[kPhases];
-    for (Tones& code : codes) code = hn::Zero(I16());
-#pragma GCC unroll 3
-    for (std::size_t level = 0; level < (kBits == 2 ? 3 : levels);
-         ++level, thresholds += Thresholds::kLevelTones) {
-        const Tones step = hn::Set(I16(), steps[level]);
+/// Finds each tone among three levels by halving, and stores the codes as pack() does.
+HWY_INLINE void pack_of_three(const Tones (&tones)[kPhases], const Tone* thresholds, std::uint8_t* out) {
+    const I16 d;
+    Tones bytes[2] = {hn::Zero(d), hn::Zero(d)};
 #pragma GCC unroll 8
-        for (std::size_t phase = 0; phase < kPhases; ++phase) {
-            const auto exceeds =
-                hn::Gt(tones[phase], hn::LoadU(I16(), thresholds + phase * Thresholds::kPhaseTones));
-            codes[phase] = HWY_TARGET <= HWY_AVX3
-                               ? hn::IfThenElse(exceeds, hn::Add(codes[phase], step), codes[phase])
-                               : hn::Add(codes[phase], hn::IfThenElseZero(exceeds, step));
+    for (std::size_t phase = 0; phase < kPhases; ++phase) {
+        const auto level = [&](std::size_t i) HWY_ATTR {
+            return hn::LoadU(d, thresholds + i * Thresholds::kLevelTones + phase * Thresholds::kPhaseTones);
+        };
+        const auto high = hn::Gt(tones[phase], level(1));
+        const auto low = hn::Gt(tones[phase], hn::IfThenElse(high, level(2), level(0)));
+        Tones& byte = bytes[phase / 4];
+        if (phase % 4 > 0) byte = hn::ShiftLeft<2>(byte);
+        byte = add_where(low, add_where(high, byte, hn::Set(d, 2)), hn::Set(d, 1));
+    }
+    hn::StoreU(hn::BitCast(U8(), hn::Or(bytes[0], hn::ShiftLeft<8>(bytes[1]))), U8(), out);
+}
+
+/// The levels that tones between two bounds have to be compared with. They exceed all that come before.
+struct Undecided {
+    Undecided() = default;
+    HWY_INLINE Undecided(const Thresholds& tile, Tones least, Tones most) {
+        while (first < tile.levels &&
+               hn::AllTrue(I16(), hn::Gt(least, hn::Set(I16(), tile.bounds[first].second))))
+            ++first;
+        for (end = first;
+             end < tile.levels && !hn::AllFalse(I16(), hn::Gt(most, hn::Set(I16(), tile.bounds[end].first)));)
+            ++end;
+    }
+
+    /// Replaces tones with their codes, at the top of their 15 bits.
+    HWY_INLINE void compare(Tones (&tones)[kPhases], const Tone* thresholds) const {
+        Tones codes[kPhases];
+        for (Tones& code : codes) code = hn::Set(I16(), static_cast<Tone>(first << fraction_bits(4)));
+        for (std::size_t level = first; level < end; ++level) {
+#pragma GCC unroll 8
+            for (std::size_t phase = 0; phase < kPhases; ++phase) {
+                const Tones threshold = hn::LoadU(
+                    I16(), thresholds + level * Thresholds::kLevelTones + phase * Thresholds::kPhaseTones);
+                codes[phase] = add_where(hn::Gt(tones[phase], threshold), codes[phase],
+                                         hn::Set(I16(), 1 << fraction_bits(4)));
+            }
         }
-    }
 #pragma GCC unroll 8
-    for (std::size_t phase = 0; phase < kPhases; ++phase) tones[phase] = codes[phase];
-}
+        for (std::size_t phase = 0; phase < kPhases; ++phase) tones[phase] = codes[phase];
+    }
 
-// The two source rows stay in registers while every output row between them is made.
+    std::size_t first = 0;
+    std::size_t end = 0;
+};
+
+// When blending, the two source rows stay in registers while every output row between them is made.
 template <int kBits, bool kCompare, bool kBlend>
 void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t top, std::size_t first_chunk,
                    std::size_t chunks) {
     constexpr std::size_t kStepBytes = kToneLanes * kBits;
-    constexpr int kFractionBits = kCompare ? 0 : fraction_bits(kBits);
     const std::size_t first = first_chunk * kChunkGroups;
     const std::size_t end =
         std::min((first_chunk + chunks) * kChunkGroups * kBits, packed_bytes(rows.width, kBits));
-    const std::size_t period = tile.period;
-    const std::size_t levels = tile.levels;
-    Tone steps[16] = {};
-    std::ranges::copy(tile.steps, steps);
+    const std::uint32_t period = tile.period;
+    const std::size_t segment_tones = tile.levels * Thresholds::kLevelTones;
     const Tone* tile_rows[8];
-    for (std::size_t i = 0, y = (top + rows.first_row) % tile.height; i < rows.weights.size();
-         ++i, y = y + 1 == tile.height ? 0 : y + 1)
+    std::uint32_t y = static_cast<std::uint32_t>(top + rows.first_row) % tile.height;
+    for (std::size_t i = 0; i < rows.weights.size(); ++i, y = y + 1 == tile.height ? 0 : y + 1)
         tile_rows[i] = tile.at(y, 0);
 
-    const std::size_t advance = kToneLanes % period;
-    for (std::size_t group = first, in_tile = first % period; group * kBits < end; group += kToneLanes) {
+    const std::uint32_t advance = kToneLanes <= period ? kToneLanes : kToneLanes % period;
+    std::uint32_t in_tile = static_cast<std::uint32_t>(first) % period;
+    for (std::size_t group = first; group * kBits < end; group += kToneLanes) {
         const std::size_t lane = group % kChunkGroups;
         const std::size_t at = (group - lane - first) * kPhases + lane;
-        const std::size_t in_row =
-            in_tile / kChunkGroups * levels * Thresholds::kLevelTones + in_tile % kChunkGroups;
+        const std::size_t in_row = in_tile / kChunkGroups * segment_tones + in_tile % kChunkGroups;
         in_tile += advance - (in_tile + advance >= period ? period : 0);
         Tones above[kPhases];
         Tones rise[kPhases];
+        Tones least = hn::Set(I16(), kBlend ? kSolid : 0);
+        Tones most = hn::Set(I16(), kBlend ? 0 : kSolid);
 #pragma GCC unroll 8
-        for (std::size_t phase = 0; phase < kPhases; ++phase) {
-            const std::size_t index = at + phase * kChunkGroups;
-            above[phase] = hn::Load(I16(), rows.above + index);
-            if constexpr (kBlend) rise[phase] = hn::Sub(hn::Load(I16(), rows.below + index), above[phase]);
+        for (std::size_t phase = 0; kBlend && phase < kPhases; ++phase) {
+            above[phase] = hn::Load(I16(), rows.above + at + phase * kChunkGroups);
+            const Tones below = hn::Load(I16(), rows.below + at + phase * kChunkGroups);
+            rise[phase] = hn::Sub(below, above[phase]);
+            least = hn::Min(least, hn::Min(below, above[phase]));
+            most = hn::Max(most, hn::Max(below, above[phase]));
         }
+        const Undecided undecided = kCompare && kBits == 4 ? Undecided(tile, least, most) : Undecided();
 
         const std::size_t room = end - group * kBits;
         std::uint8_t* out = rows.out.data + group * kBits;
         for (std::size_t i = 0; i < rows.weights.size(); ++i, out += rows.out.stride) {
             const Tone* thresholds = tile_rows[i] + in_row;
+            asm("" : "+r"(thresholds));  // Otherwise GCC spends a register on each phase's offset.
             const Tones weight = hn::Set(I16(), rows.weights[i]);
-            Tones screened[kPhases];
+            Tones tones[kPhases];
 #pragma GCC unroll 8
             for (std::size_t phase = 0; phase < kPhases; ++phase) {
-                Tones tone = above[phase];
+                Tones tone =
+                    kBlend ? above[phase]
+                           : hn::Load(I16(), rows.above + i * rows.above_stride + at + phase * kChunkGroups);
                 if constexpr (!kCompare)
                     tone = hn::Add(tone, hn::LoadU(I16(), thresholds + phase * Thresholds::kPhaseTones));
                 if constexpr (kBlend) tone = hn::Add(tone, hn::MulFixedPoint15(rise[phase], weight));
-                screened[phase] = tone;
+                tones[phase] = tone;
             }
-            if constexpr (kCompare) compare<kBits>(screened, thresholds, levels, steps);
+            if constexpr (kCompare && kBits == 4) undecided.compare(tones, thresholds);
             // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
-            prefetch_for_writing(out + chunks * kChunkGroups * kBits);
+            for (std::size_t byte = 0; byte < kStepBytes; byte += io::kCacheLine)
+                prefetch_for_writing(out + chunks * kChunkGroups * kBits + byte);
             // The emulated vectors cannot store words at odd addresses.
-            if (HWY_LIKELY(room >= kStepBytes && HWY_TARGET != HWY_EMU128)) {
-                pack<kBits, kFractionBits>(screened, out);
+            HWY_ALIGN std::uint8_t tail[kStepBytes];
+            const bool whole = room >= kStepBytes && HWY_TARGET != HWY_EMU128;
+            if constexpr (kCompare && kBits == 2) {
+                pack_of_three(tones, thresholds, whole ? out : tail);
             } else {
-                HWY_ALIGN std::uint8_t tail[kStepBytes];
-                pack<kBits, kFractionBits>(screened, tail);
-                for (std::size_t byte = 0; byte < std::min(room, kStepBytes); ++byte) out[byte] = tail[byte];
+                pack<kBits>(tones, whole ? out : tail);
             }
+            if (HWY_LIKELY(whole)) continue;
+            for (std::size_t byte = 0; byte < std::min(room, kStepBytes); ++byte) out[byte] = tail[byte];
         }
     }
 }
@@ -150,7 +203,7 @@ void screen_depth(const ScreenRows& rows, const Thresholds& tile, std::size_t to
 
 void screen_rows(int bits, const ScreenRows& rows, const Thresholds& tile, std::size_t top,
                  std::size_t first_chunk, std::size_t chunks) {
-    const bool adds = tile.steps.empty();
+    const bool adds = tile.bounds.empty();
     switch (bits) {
         case 1: return screen_depth<1, false>(rows, tile, top, first_chunk, chunks);
         case 2:
@@ -204,10 +257,10 @@ int Screen::code(std::size_t ink, Tone tone, std::size_t x, std::size_t y) const
     const Thresholds& tile = *inks_[ink].thresholds;
     const Tone* threshold = tile.at((y + inks_[ink].top) % tile.height, x / kPhases % tile.period) +
                             x % kPhases * Thresholds::kPhaseTones;
-    if (tile.steps.empty()) return (tone + *threshold) >> fraction_bits(inks_[ink].bits);
+    if (tile.bounds.empty()) return (tone + *threshold) >> fraction_bits(inks_[ink].bits);
     int code = 0;
     for (std::size_t level = 0; level < tile.levels; ++level)
-        code += tone > threshold[level * Thresholds::kLevelTones] ? tile.steps[level] : 0;
+        code += tone > threshold[level * Thresholds::kLevelTones] ? 1 : 0;
     return code;
 }
 

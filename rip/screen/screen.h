@@ -15,6 +15,7 @@ struct ScreenRows {
     std::uint32_t first_row;        // On the sheet.
     io::RowsOut out;                // From the sheet's left edge.
     std::size_t width;              // Of the sheet.
+    std::size_t above_stride = 0;   // Without `below`, each row may have tones of its own.
 };
 
 /// Blends rows and turns their tones into drop codes, packed first pixel first. The thresholds are anchored

@@ -87,15 +87,14 @@ Thresholds::Thresholds(const Ink& ink, std::size_t left, std::size_t inks) {
     const Tone full = full_tone(ink.bits);
     std::vector<Tone> by_rank;
     if (!mixing.plain()) {
-        levels = ink.bits == 2 ? 3 : mixing.codes.size();
+        levels = ink.bits == 2 ? 3 : mixing.codes.back();
         by_rank.assign(levels * kSteps, full);
-        steps.resize(levels);
-        for (std::size_t level = 0; level < mixing.codes.size(); ++level) {
-            steps[level] =
-                static_cast<Tone>(mixing.codes[level] - (level == 0 ? 0 : mixing.codes[level - 1]));
-            for (std::size_t i = 0; i < kSteps; ++i)
+        for (std::size_t level = 0; level < levels; ++level) {
+            const std::size_t used = std::ranges::lower_bound(mixing.codes, level + 1) - mixing.codes.begin();
+            for (std::size_t i = 0; used < mixing.codes.size() && i < kSteps; ++i)
                 by_rank[level * kSteps + i] = static_cast<Tone>(std::min(
-                    mixing.volume_at(level, (static_cast<double>(i) + 0.5) / kSteps) * full, full - 1.0));
+                    mixing.volume_at(used, (static_cast<double>(i) + 0.5) / kSteps) * full, full - 1.0));
+            bounds.emplace_back(by_rank[level * kSteps], by_rank[(level + 1) * kSteps - 1]);
         }
     }
     // Continuous tone has one threshold. It is just under 1 / inks of a code, not a half, so that rounding
@@ -113,7 +112,7 @@ Thresholds::Thresholds(const Ink& ink, std::size_t left, std::size_t inks) {
             const std::size_t level = part / kPhases % levels;
             for (std::size_t group = 0; group < groups; ++group) {
                 const std::size_t place = ranks[column[group * kPhases]];
-                if (!steps.empty()) {
+                if (!bounds.empty()) {
                     out[group] = by_rank[level * kSteps + place * kSteps / 65536];
                 } else {
                     out[group] =

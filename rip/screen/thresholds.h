@@ -8,8 +8,8 @@ namespace pressfeed::rip {
 /// A tile of thresholds with an ink's drop mixing folded in, laid out for the screen's kernel.
 ///
 /// Where drop sizes are evenly spaced and hand over plainly, there is one level: it is added to the tone,
-/// and the whole part is the code. Otherwise each size that is used has a level, and a pixel gets the
-/// largest size whose threshold its tone exceeds.
+/// and the whole part is the code. Otherwise each size has a level, and the code is the number of
+/// thresholds that the tone exceeds. A size that is not used has those of the next, and so is stepped over.
 class Thresholds {
 public:
     /// The array is read from `left` on. Continuous tone needs to know the number of `inks`.
@@ -25,10 +25,11 @@ public:
                group % kChunkGroups;
     }
 
-    std::size_t height;
-    std::size_t period;  // In groups.
+    std::uint32_t height;
+    std::uint32_t period;  // In groups.
     std::size_t levels = 1;
-    std::vector<Tone> steps;  // How much each level adds to the code. Empty if the one level is added.
+    std::vector<std::pair<Tone, Tone>>
+        bounds;  // Of each level's thresholds. Empty if the one level is added.
 
 private:
     std::size_t segments_;

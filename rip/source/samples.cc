@@ -168,6 +168,16 @@ void SampleConverter::unpack(const std::uint8_t* in, std::uint8_t* out) const {
             return;
         default: break;
     }
+    if (samples_.number == Samples::Number::real_lab) {
+        const std::size_t step = samples_.per_pixel;
+        unpack_reals(samples_.bits, in, count, words);  // Right for alpha.
+        for (std::size_t i = 0; i < count; i += step) {
+            words[i] = from_real(load<float>(in + 4 * i) / 100);
+            for (const std::size_t at : {i + 1, i + 2})
+                words[at] = from_real((load<float>(in + 4 * at) + 128) * (256.0F / 65535));
+        }
+        return;
+    }
     if (samples_.number == Samples::Number::real) return unpack_reals(samples_.bits, in, count, words);
     unpack_integers(samples_.bits, samples_.palette.empty(), in, count, words);
     for (std::size_t i = 0; samples_.number == Samples::Number::with_sign && i < count; ++i)

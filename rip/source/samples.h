@@ -11,7 +11,7 @@ namespace pressfeed::rip {
 
 /// How a file stores its pixels.
 struct Samples {
-    enum class Number { natural, with_sign, real };
+    enum class Number { natural, with_sign, real, real_lab };
     /// One sample of a stored pixel.
     struct Channel {
         int index = -1;          // If there is none, the channel has no ink.

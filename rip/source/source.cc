@@ -54,8 +54,7 @@ Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool, 
     };
     MakeDecoder make_decoder = [=] { return mirror_if_asked(open_decoder(file, id)); };
     bool costly = decoder->costly;
-    if (turn.transpose || turn.reverse_rows ||
-        (revisited && (costly || decoder->block_rows == 0))) {
+    if (turn.transpose || turn.reverse_rows || (revisited && (costly || decoder->block_rows == 0))) {
         make_decoder = hold_turned(file, id, std::move(decoder), turn, spool);
         costly = make_decoder()->costly;
     } else if (decoder->block_rows == 0) {

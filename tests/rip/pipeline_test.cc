@@ -85,7 +85,8 @@ RC_GTEST_PROP(Pipeline, MatchesThePlainOneOnEveryTargetAndBandSize, ()) {
     const Picture picture =
         noise(any_size(700, 12), *rc::gen::element(1, 3, 4), *rc::gen::arbitrary<unsigned>());
     const Size near_its_own{picture.size.width + *rc::gen::inRange(0U, 30U), picture.size.height};
-    const Size printed = *rc::gen::element(any_size(2600, 24), any_size(300, 40), near_its_own);
+    const Size printed = *rc::gen::element(any_size(2600, 24), any_size(300, 40), near_its_own,
+                                           Size{picture.size.width * *rc::gen::element(2U, 4U, 8U), 17});
     Settings settings = printer(*rc::gen::element(1, 2, 4, 8));
     settings.filter = *rc::gen::element(Filter::bilinear, Filter::bilinear, Filter::nearest);
     const Folder folder;

@@ -110,8 +110,8 @@ TEST_F(StoredSamples, WideSignedAndFloatingSamplesBecomeSixteenBits) {
 TEST_F(StoredSamples, EveryLosslessCodecOfLibtiffGivesItsPixels) {
     const Picture picture = noise({64, 40}, 3);
     int tried = 0;
-    for (const int codec : {COMPRESSION_LZW, COMPRESSION_PACKBITS, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_LZMA,
-                            COMPRESSION_ZSTD, COMPRESSION_LERC}) {
+    for (const int codec : {COMPRESSION_LZW, COMPRESSION_PACKBITS, COMPRESSION_ADOBE_DEFLATE,
+                            COMPRESSION_LZMA, COMPRESSION_ZSTD, COMPRESSION_LERC}) {
         if (TIFFIsCODECConfigured(codec) == 0) continue;
         EXPECT_EQ(pixels({picture.size, PHOTOMETRIC_RGB, 3, 8, picture.pixels, 1, codec}), picture.pixels)
             << codec;
@@ -132,6 +132,12 @@ TEST_F(StoredSamples, YCbCrAndLabHaveTheColoursOfTheirRgb) {
     const Drops rgb = contone({{3, 1}, PHOTOMETRIC_RGB, 3, 8, {255, 255, 255, 119, 119, 119, 180, 100, 60}});
     for (const StoredTiff& stored :
          {StoredTiff{{3, 1}, PHOTOMETRIC_YCBCR, 3, 8, {255, 128, 128, 119, 128, 128, 119, 94, 171}},
+          StoredTiff{{3, 1},
+                     PHOTOMETRIC_CIELAB,
+                     3,
+                     32,
+                     bytes_of<float>({100, 0, 0, 50, 0, 0, 51.3F, 30.7F, 37.3F}),
+                     SAMPLEFORMAT_IEEEFP},
           StoredTiff{{3, 1}, PHOTOMETRIC_CIELAB, 3, 8, {255, 0, 0, 128, 0, 0, 131, 31, 37}},
           StoredTiff{{3, 1},
                      PHOTOMETRIC_CIELAB,

@@ -31,17 +31,20 @@ double catmull_rom(double place, At at) {
 }
 
 TEST(Bicubic, IsCatmullRom) {
-    const Picture picture = noise({90, 12}, 1);
-    const ByteVector black = render(picture, {301, 50}, contone(Filter::bicubic))[kBlack];
-    for (int i = 0; i < std::ssize(black); ++i) {
-        const auto [y, x] = std::div(i, 301);
-        const double across = std::clamp((x + 0.5) * 90 / 301 - 0.5, 0.0, 89.0);
-        const double expected = catmull_rom(std::clamp((y + 0.5) * 12 / 50 - 0.5, 0.0, 11.0), [&](int row) {
-            return catmull_rom(across, [&](int column) {
-                return 255.0 - picture.pixels[std::clamp(row, 0, 11) * 90 + std::clamp(column, 0, 89)];
+    const Picture picture = noise({400, 6}, 1);
+    for (const int width : {400, 800, 1301, 1600, 3200}) {
+        const ByteVector black =
+            render(picture, {static_cast<std::uint32_t>(width), 25}, contone(Filter::bicubic))[kBlack];
+        for (int i = 0; i < std::ssize(black); ++i) {
+            const auto [y, x] = std::div(i, width);
+            const double across = std::clamp((x + 0.5) * 400 / width - 0.5, 0.0, 399.0);
+            const double expected = catmull_rom(std::clamp((y + 0.5) * 6 / 25 - 0.5, 0.0, 5.0), [&](int row) {
+                return catmull_rom(across, [&](int column) {
+                    return 255.0 - picture.pixels[std::clamp(row, 0, 5) * 400 + std::clamp(column, 0, 399)];
+                });
             });
-        });
-        ASSERT_NEAR(black[i], expected - 0.25, 0.56) << x << ", " << y;
+            ASSERT_NEAR(black[i], expected - 0.25, 0.56) << x << ", " << y << " of " << width;
+        }
     }
 }
 

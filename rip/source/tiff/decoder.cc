@@ -54,6 +54,10 @@ private:
     int read_lab() {
         image_.profile.clear();
         if (stored_.per_pixel < 3) return take(ColourSpace::grey);
+        if (samples.number == Samples::Number::real && samples.bits == 32) {
+            samples.number = Samples::Number::real_lab;
+            return take(ColourSpace::lab);
+        }
         const bool with_sign = stored_.photometric == PHOTOMETRIC_CIELAB;
         if (samples.number == Samples::Number::real ||
             (samples.bits != 8 && !(samples.bits == 16 && with_sign)))
