@@ -15,6 +15,9 @@ constexpr std::size_t kPieceChunks = 16;
 // More rows than this at once would push their thresholds out of it.
 constexpr std::size_t kMaxRowsAtOnce = 8;
 
+// Two widened rows with more tones than this would not stay in the L2 cache.
+constexpr std::size_t kMostWideTones = 100'000;
+
 class CroppedReader final : public RowReader {
 public:
     explicit CroppedReader(const Page& page)
@@ -61,7 +64,9 @@ public:
                          {page.placement.across.count, page.placement.along.count}, page.separated,
                          page.source->image(), page.reducing)),
           narrow_(separate_rows(*reader_, page.separated, *page.separator, page.chokes)),
-          wide_(cubic_ ? 4 : 2, widened_, sheet_width_),
+          forgets_(page.widener.cheap() && widened_.count() * sheet_width_ > kMostWideTones),
+          wide_(cubic_ ? 4 : 2, forgets_ ? InkSet(1) : widened_,
+                forgets_ ? kPieceChunks * kChunkPixels : sheet_width_),
           blended_(cubic_ ? 1 : 0, widened_, kCubicChunks * kChunkPixels),
           sheet_rows_(page.heads.plain()
                           ? 1
@@ -75,20 +80,22 @@ public:
         for (std::uint32_t done = 0; done < rows;) {
             const std::int64_t y = std::int64_t{first_row} + done - offset_;
             const Group group = group_at(y, rows - done);
+            Planes planes{};
             Planes to{};
             each(printed_, [&](std::size_t ink) {
-                to[ink] = page_.heads.plain() ? out[ink].from(done, 0) : sheet_rows(ink);
+                planes[ink] = out[ink].from(done, 0);
+                to[ink] = page_.heads.plain() ? planes[ink] : sheet_rows(ink);
             });
             if (group.blank) {
                 each(printed_, [&](std::size_t ink) {
-                    clear(out[ink].from(done, 0), group.rows,
+                    clear(planes[ink], group.rows,
                           packed_bytes(page_.heads.nozzles(), settings_.inks[ink].bits));
                 });
             } else {
-                cubic_ ? screen_cubic(group, y, to) : screen_linear(group, y, to);
+                cubic_ ? screen_cubic(group, y, to, planes) : screen_linear(group, y, to, planes);
                 for (std::size_t i = 0; !page_.heads.plain() && i < group.rows; ++i)
                     each(printed_, [&](std::size_t ink) {
-                        page_.heads.to_nozzles(ink, y + i, to[ink].row(i), out[ink].row(done + i));
+                        page_.heads.to_nozzles(ink, y + i, to[ink].row(i), planes[ink].row(i));
                     });
             }
             done += group.rows;
@@ -120,7 +127,10 @@ private:
     }
 
     [[nodiscard]] std::size_t sheet_stride() const {
-        return io::round_up(sheet_width_, io::kCacheLine) + io::kCacheLine;
+        return io::round_up(
+                   packed_bytes(sheet_width_, std::ranges::max_element(settings_.inks, {}, &Ink::bits)->bits),
+                   io::kCacheLine) +
+               io::kCacheLine;
     }
     [[nodiscard]] io::RowsOut sheet_rows(std::size_t ink) const {
         return {sheet_rows_.data() + io::kCacheLine + ink * kMaxRowsAtOnce * sheet_stride(),
@@ -145,45 +155,43 @@ private:
 
     Widening fetch(std::int64_t row) {
         row = std::clamp<std::int64_t>(row, 0, height_ - 1);
+        if (forgets_) return {&narrow_->row(row), &wide_.place(row).inks};
         const InkRows* narrow = nullptr;
         const InkRows& wide = wide_.get(row, [&](const InkRows&) { narrow = &narrow_->row(row); });
         return {narrow, &wide};
     }
 
-    void widen(const Widening& row, std::size_t ink, std::size_t first, std::size_t count) const {
-        if (row.narrow == nullptr) return;
-        page_.widener.widen((*row.narrow)[ink], full_tone(settings_.inks[ink].bits), first, count,
-                            (*row.wide)[ink]);
-        if (!cubic_) adjust(ink, first, count, (*row.wide)[ink] + first * kChunkPixels);
+    /// Returns the row's piece, or null if there is no row.
+    [[nodiscard]] const Tone* widen(const Widening& row, std::size_t ink, std::size_t first,
+                                    std::size_t count) const {
+        if (row.wide == nullptr) return nullptr;
+        Tone* piece = forgets_ ? (*row.wide)[0] : (*row.wide)[ink] + first * kChunkPixels;
+        if (row.narrow == nullptr) return piece;
+        page_.widener.widen((*row.narrow)[ink], full_tone(settings_.inks[ink].bits), first, count, piece);
+        return piece;
     }
 
-    void adjust(std::size_t ink, std::size_t first, std::size_t count, Tone* tones) const {
-        const Tone* gains = page_.gains[ink].as<Tone>();
-        if (gains != nullptr)
-            apply_gains(gains + first * kChunkPixels, full_tone(settings_.inks[ink].bits),
-                        count * kChunkPixels, tones);
+    [[nodiscard]] const Tone* gains(std::size_t ink, std::size_t first) const {
+        const Tone* row = page_.gains[ink].as<Tone>();
+        return row == nullptr ? nullptr : row + first * kChunkPixels;
     }
 
-    void screen_linear(const Group& group, std::uint32_t y, const Planes& out) {
+    void screen_linear(const Group& group, std::uint32_t y, const Planes& out, const Planes& planes) {
         const std::span weights(group.weights.data(), group.rows);
         const Widening above = fetch(group.source_row);
         const Widening below = std::ranges::max(weights) == 0 ? Widening() : fetch(group.source_row + 1);
         for (std::size_t first = 0; first < chunks_; first += kPieceChunks) {
             const std::size_t count = std::min(kPieceChunks, chunks_ - first);
             each(printed_, [&](std::size_t ink) {
-                widen(above, ink, first, count);
-                widen(below, ink, first, count);
-                const std::size_t at = first * kChunkPixels;
-                page_.screen.apply(
-                    ink,
-                    {(*above.wide)[ink] + at, below.wide == nullptr ? nullptr : (*below.wide)[ink] + at,
-                     weights, y, out[ink], sheet_width_},
-                    first, count);
+                page_.screen.apply(ink,
+                                   {widen(above, ink, first, count), widen(below, ink, first, count), weights,
+                                    y, out[ink], sheet_width_, 0, planes[ink], gains(ink, first)},
+                                   first, count);
             });
         }
     }
 
-    void screen_cubic(const Group& group, std::uint32_t y, const Planes& out) {
+    void screen_cubic(const Group& group, std::uint32_t y, const Planes& out, const Planes& planes) {
         std::array<Widening, 4> taps;
         for (std::size_t i = 0; i < taps.size(); ++i)
             taps[i] = fetch(static_cast<std::int64_t>(group.source_row + i) - 1);
@@ -195,15 +203,12 @@ private:
             const std::size_t count = std::min(step, chunks_ - first);
             const std::size_t pixels = count * kChunkPixels;
             each(widened_, [&](std::size_t ink) {
-                for (const Widening& tap : taps) widen(tap, ink, first, count);
-                const auto row = [&](int tap) { return (*taps[tap].wide)[ink] + first * kChunkPixels; };
+                const auto row = [&](int tap) { return widen(taps[tap], ink, first, count); };
                 blend_cubic({row(0), row(1), row(2), row(3)}, {weights.data(), group.rows},
                             full_tone(settings_.inks[ink].bits), pixels, blended[ink]);
             });
             page_.separator->limit().apply(blended, group.rows * pixels);
             each(printed_, [&](std::size_t ink) {
-                for (std::size_t i = 0; i < group.rows; ++i)
-                    adjust(ink, first, count, blended[ink] + i * pixels);
                 page_.screen.apply(ink,
                                    {blended[ink],
                                     nullptr,
@@ -211,7 +216,9 @@ private:
                                     y,
                                     out[ink],
                                     sheet_width_,
-                                    pixels},
+                                    pixels,
+                                    planes[ink],
+                                    gains(ink, first)},
                                    first, count);
             });
         }
@@ -228,6 +235,7 @@ private:
     const std::uint32_t height_;  // Of narrow_.
     std::unique_ptr<RowReader> reader_;
     std::unique_ptr<ToneRows> narrow_;
+    const bool forgets_;  // Then wide_ holds just the piece of one ink that is being screened.
     Lines wide_;
     Lines blended_;
     io::Memory sheet_rows_;  // Packed rows on their way to their nozzles.

@@ -104,7 +104,8 @@ JobSinks::JobSinks(const wire::Job& job, const dataplane::Layout& layout)
     const auto own = [this](std::unique_ptr<dataplane::Sink> sink) {
         return owned_.emplace_back(std::move(sink)).get();
     };
-    std::vector<dataplane::Sink*> plain{&hash_, &tally_};
+    // The tally has work to do while rows arrive from other processors, so it meets them first.
+    std::vector<dataplane::Sink*> plain{&tally_, &hash_};
     if (job.format() != wire::Job::NONE) {
         const bool raw = job.format() == wire::Job::RAW;
         const auto name = [&job](std::size_t page, std::size_t ink) {

@@ -82,6 +82,22 @@ std::optional<Table::Cell> parse_cell(std::string text) {
 
 bool is_data(const Line& line) { return parse_cell(line.cells[0]).has_value(); }
 
+// The comma comes after the others, since beside one of those it is the decimal mark.
+char find_separator(const std::string& text) {
+    char best = 0;
+    std::ptrdiff_t most = 0;
+    for (const char separator : {';', '\t', '|', ' ', ','}) {
+        const auto rows =
+            std::ranges::count_if(split(text.substr(0, 8 << 10), separator), [](const Line& line) {
+                return is_data(line) && !line.cells[0].ends_with(',') &&
+                       std::count_if(line.cells.begin(), line.cells.end(), parse_cell) > 1;
+            });
+        if (rows > most) std::tie(most, best) = std::pair(rows, separator);
+    }
+    if (most == 0) io::fail("expected rows of at least two numbers, as a spreadsheet saves them in CSV");
+    return best;
+}
+
 Table::Row parse_row(const Line& line) {
     Table::Row row{line.number, {}};
     for (const std::string& text : line.cells) {
@@ -105,18 +121,7 @@ std::string read_text_file(const std::string& path) {
 }
 
 Table parse_table(const std::string& text) {
-    // The comma comes after the others, since beside one of those it is the decimal mark.
-    std::vector<Line> lines;
-    std::ptrdiff_t most = 0;
-    for (const char separator : {';', '\t', '|', ' ', ','}) {
-        std::vector<Line> tried = split(text, separator);
-        const auto rows = std::ranges::count_if(tried, [](const Line& line) {
-            return is_data(line) && !line.cells[0].ends_with(',') &&
-                   std::count_if(line.cells.begin(), line.cells.end(), parse_cell) > 1;
-        });
-        if (rows > most) std::tie(most, lines) = std::pair(rows, std::move(tried));
-    }
-    if (most == 0) io::fail("expected rows of at least two numbers, as a spreadsheet saves them in CSV");
+    std::vector<Line> lines = split(text, find_separator(text));
     std::erase_if(lines,
                   [](const Line& line) { return line.cells[0].starts_with('#') && line.cells.size() == 1; });
 

@@ -12,7 +12,7 @@ void PlainRows::begin_page(std::size_t page) {
 
 // Each sink takes a short run while it is still in the cache from the one before.
 void PlainRows::write(const Rows& rows) {
-    constexpr std::size_t kRunBytes = 256 << 10;
+    constexpr std::size_t kRunBytes = 448 << 10;
     const PageFormat& page = layout_.pages()[rows.page];
     const auto run_rows =
         static_cast<std::uint32_t>(std::max<std::size_t>(kRunBytes / layout_.row_bytes(rows.page), 1));

@@ -18,6 +18,7 @@ using Vector = hn::Vec<U8>;
 using BitCounts = std::array<std::uint64_t, 8>;
 
 constexpr std::size_t kLanes = hn::MaxLanes(U8());
+constexpr std::size_t kFetchAheadBytes = 4096;
 constexpr std::size_t kLevels = 5;
 constexpr std::size_t kStepBytes = kLanes << kLevels;
 
@@ -26,15 +27,16 @@ using Vectors = std::array<Vector, kStreams>;
 
 /// Adds 2^kLevel vectors of each stream into `planes`, which hold a binary counter for each bit, and returns
 /// the carries out. Each vector costs one full adder, whatever the depth (Harley and Seal).
-template <std::size_t kLevel, std::size_t kStreams, typename Features>
+template <std::size_t kLevel, bool kFetch, std::size_t kStreams, typename Features>
 HWY_INLINE Vectors<kStreams> add_vectors(Vectors<kStreams> (&planes)[kLevels], const std::uint8_t* bytes,
                                          const Features& features) {
     if constexpr (kLevel == 0) {
+        if constexpr (kFetch) __builtin_prefetch(bytes + kFetchAheadBytes);
         return features(hn::Load(U8(), bytes));
     } else {
-        Vectors<kStreams> a = add_vectors<kLevel - 1>(planes, bytes, features);
+        Vectors<kStreams> a = add_vectors<kLevel - 1, kFetch>(planes, bytes, features);
         const Vectors<kStreams> b =
-            add_vectors<kLevel - 1>(planes, bytes + (kLanes << (kLevel - 1)), features);
+            add_vectors<kLevel - 1, kFetch>(planes, bytes + (kLanes << (kLevel - 1)), features);
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < kStreams; ++i) {
             Vector& plane = planes[kLevel - 1][i];
@@ -73,8 +75,8 @@ std::array<BitCounts, kStreams> count_bits(ConstBytes bytes, Features features) 
         for (std::size_t i = 0; i < kStreams; ++i) {
             std::memset(&carries[i][carried], 0, kStepBytes - carried);
             take(i,
-                 add_vectors<kLevels>(upper[i], carries[i],
-                                      [](Vector v) HWY_ATTR { return Vectors<1>{v}; })[0],
+                 add_vectors<kLevels, false>(upper[i], carries[i],
+                                             [](Vector v) HWY_ATTR { return Vectors<1>{v}; })[0],
                  2 * kLevels);
         }
         carried = 0;
@@ -86,7 +88,7 @@ std::array<BitCounts, kStreams> count_bits(ConstBytes bytes, Features features) 
         const std::size_t size = std::min(bytes.size(), to_aligned > 0 ? to_aligned : kStepBytes);
         if (size < kStepBytes) std::fill(std::copy_n(bytes.data(), size, padded), padded + kStepBytes, 0);
         const Vectors<kStreams> out =
-            add_vectors<kLevels>(planes, size < kStepBytes ? padded : bytes.data(), features);
+            add_vectors<kLevels, true>(planes, size < kStepBytes ? padded : bytes.data(), features);
         for (std::size_t i = 0; i < kStreams; ++i) hn::Store(out[i], d, &carries[i][carried]);
         bytes = bytes.subspan(size);
         carried += kLanes;

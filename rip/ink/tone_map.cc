@@ -97,12 +97,6 @@ void cover(const Tone* other, std::size_t count, Tone* row) {
     });
 }
 
-void apply_gains(const Tone* gains, Tone full, std::size_t count, Tone* row) {
-    combine(gains, count, row, [full](Tones tone, Tones gain) HWY_ATTR {
-        return hn::Min(hn::SaturatedAdd(tone, hn::MulFixedPoint15(tone, gain)), hn::Set(I16(), full));
-    });
-}
-
 }  // namespace pressfeed::rip::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -117,7 +111,6 @@ HWY_EXPORT(overprint);
 HWY_EXPORT(take_larger);
 HWY_EXPORT(take_smaller);
 HWY_EXPORT(cover);
-HWY_EXPORT(apply_gains);
 
 /// The least factor, of 32768, that takes kSolid to `tone`.
 std::uint16_t scale_to(std::int32_t tone) { return (tone * 32768 + kSolid - 1) / kSolid; }
@@ -165,10 +158,6 @@ void take_smaller(const Tone* other, std::size_t count, Tone* row) {
 
 void cover(const Tone* other, std::size_t count, Tone* row) {
     HWY_DYNAMIC_DISPATCH(cover)(other, count, row);
-}
-
-void apply_gains(const Tone* gains, Tone full, std::size_t count, Tone* row) {
-    HWY_DYNAMIC_DISPATCH(apply_gains)(gains, full, count, row);
 }
 
 }  // namespace pressfeed::rip

@@ -31,7 +31,5 @@ void take_larger(const Tone* other, std::size_t count, Tone* row);
 void take_smaller(const Tone* other, std::size_t count, Tone* row);
 /// Makes it solid wherever `other` has any ink.
 void cover(const Tone* other, std::size_t count, Tone* row);
-/// Multiplies by 1 + gain / 32768, up to `full`.
-void apply_gains(const Tone* gains, Tone full, std::size_t count, Tone* row);
 
 }  // namespace pressfeed::rip

@@ -130,8 +130,12 @@ void HeadMap::to_nozzles(std::size_t ink, std::uint32_t y, const std::uint8_t* s
     const int bits = settings_.inks[ink].bits;
     std::size_t written = 0;
     each_head(ink, [&](std::size_t on_sheet, std::size_t on_plane, std::size_t count) {
-        std::fill(plane_row + written, plane_row + std::max(written, io::divide_up(on_plane, 8)), 0);
-        HWY_DYNAMIC_DISPATCH(copy_bits)(sheet_row, on_sheet, count, plane_row, on_plane);
+        if (8 * written < on_plane) std::fill(plane_row + written, plane_row + io::divide_up(on_plane, 8), 0);
+        if ((on_sheet | on_plane | count) % 8 == 0) {
+            std::memcpy(plane_row + on_plane / 8, sheet_row + on_sheet / 8, count / 8);
+        } else {
+            HWY_DYNAMIC_DISPATCH(copy_bits)(sheet_row, on_sheet, count, plane_row, on_plane);
+        }
         written = io::divide_up(on_plane + count, 8);
     });
     std::fill(plane_row + written, plane_row + packed_bytes(nozzles_, bits), 0);

@@ -26,7 +26,7 @@ public:
                     std::uint8_t* plane_row) const;
     void to_sheet(std::size_t ink, const std::uint8_t* plane_row, std::uint8_t* sheet_row) const;
 
-    /// For apply_gains(): each pixel's gain, stored by phase. Empty if the ink has none.
+    /// For the screen: each pixel's gain, stored by phase. Empty if the ink has none.
     [[nodiscard]] io::Memory gains(std::size_t ink) const;
 
     struct Head {

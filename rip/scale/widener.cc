@@ -128,12 +128,21 @@ void blend_cubic(const std::array<const Tone*, 4>& taps, std::span<const CubicWe
                  std::size_t count, Tone* out) {
     const I16 d;
     const std::array<const Tone*, 4> from = taps;
-    for (const CubicWeights weights : rows) {
-        for (std::size_t x = 0; x < count; x += kToneLanes, out += kToneLanes) {
-            hn::Store(cubic(hn::Load(d, from[0] + x), hn::Load(d, from[1] + x), hn::Load(d, from[2] + x),
-                            hn::Load(d, from[3] + x), hn::Set(d, weights.before),
-                            hn::Set(d, weights.minus_next), hn::Set(d, weights.beyond), full),
-                      d, out);
+    constexpr std::size_t kAtOnce = 4;
+    for (std::size_t x = 0; x < count; x += kAtOnce * kToneLanes) {
+        Tones v[kAtOnce][4];
+#pragma GCC unroll 16
+        for (std::size_t i = 0; i < 4 * kAtOnce; ++i)
+            v[i / 4][i % 4] = hn::Load(d, from[i % 4] + x + i / 4 * kToneLanes);
+        Tone* to = out + x;
+        for (const CubicWeights weights : rows) {
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < kAtOnce; ++i) {
+                hn::Store(cubic(v[i][0], v[i][1], v[i][2], v[i][3], hn::Set(d, weights.before),
+                                hn::Set(d, weights.minus_next), hn::Set(d, weights.beyond), full),
+                          d, to + i * kToneLanes);
+            }
+            to += count;
         }
     }
 }
@@ -236,17 +245,16 @@ void Widener::widen(const Tone* in, Tone full, std::size_t first_chunk, std::siz
     const std::size_t end = first_chunk + chunks;
     const std::size_t whole = std::clamp(whole_first_, first_chunk, end);
     const std::size_t rest = std::clamp(whole_end_, first_chunk, end);
-    if (first_chunk < whole) run(first_chunk, whole - first_chunk, out + first_chunk * kChunkPixels);
-    if (whole < rest)
-        HWY_DYNAMIC_DISPATCH(widen_whole)
-        (ratio_, neighbour_, in + (whole * kChunkPixels - margin_) / ratio_, full, rest - whole,
-         out + whole * kChunkPixels);
-    if (rest < end) run(rest, end - rest, out + rest * kChunkPixels);
+    if (first_chunk < whole) run(first_chunk, whole - first_chunk, out);
+    if (whole < rest) HWY_DYNAMIC_DISPATCH(widen_whole)
+    (ratio_, neighbour_, in + (whole * kChunkPixels - margin_) / ratio_, full, rest - whole,
+     out + (whole - first_chunk) * kChunkPixels);
+    if (rest < end) run(rest, end - rest, out + (rest - first_chunk) * kChunkPixels);
     for (auto pass = std::ranges::lower_bound(extra_, first_chunk, {}, &Pass::chunk);
          pass != extra_.end() && pass->chunk < end; ++pass) {
         alignas(io::kCacheLine) std::array<Tone, kChunkPixels> more;
         run(pass->table, 1, more.data());
-        take_larger(more.data(), more.size(), out + pass->chunk * kChunkPixels);
+        take_larger(more.data(), more.size(), out + (pass->chunk - first_chunk) * kChunkPixels);
     }
 }
 

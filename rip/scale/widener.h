@@ -15,8 +15,11 @@ public:
     /// `source` is at most the printed width.
     Widener(std::uint32_t source, const Run& across, Filter filter);
 
-    /// Fills `chunks` chunks of `out`, from `first_chunk` on. `in` has the margins of ToneRows.
+    /// Writes `chunks` chunks of the row, from `first_chunk` on, to `out`. `in` has the margins of ToneRows.
     void widen(const Tone* in, Tone full, std::size_t first_chunk, std::size_t chunks, Tone* out) const;
+
+    /// True if widening a row again is quicker than fetching it from beyond the L2 cache.
+    [[nodiscard]] bool cheap() const { return ratio_ >= 4 && neighbour_ != Neighbour::cubic; }
 
     /// Eight neighbouring output pixels read a window of eight source pixels: one 128-bit block.
     /// Group 8 * b + j of a chunk is at [j][b], so that a vector's blocks are adjacent.

@@ -143,32 +143,48 @@ void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t to
         const std::size_t at = (group - lane - first) * kPhases + lane;
         const std::size_t in_row = in_tile / kChunkGroups * segment_tones + in_tile % kChunkGroups;
         in_tile += advance - (in_tile + advance >= period ? period : 0);
+        const auto load = [&](const Tone* row, Tones(&tones)[kPhases]) HWY_ATTR {
+#pragma GCC unroll 8
+            for (std::size_t phase = 0; phase < kPhases; ++phase)
+                tones[phase] = hn::Load(I16(), row + at + phase * kChunkGroups);
+            if (rows.gains == nullptr) return;
+#pragma GCC unroll 8
+            for (std::size_t phase = 0; phase < kPhases; ++phase) {
+                const Tones more = hn::MulFixedPoint15(
+                    tones[phase], hn::Load(I16(), rows.gains + at + phase * kChunkGroups));
+                tones[phase] =
+                    hn::Min(hn::SaturatedAdd(tones[phase], more), hn::Set(I16(), full_tone(kBits)));
+            }
+        };
         Tones above[kPhases];
         Tones rise[kPhases];
         Tones least = hn::Set(I16(), kBlend ? kSolid : 0);
         Tones most = hn::Set(I16(), kBlend ? 0 : kSolid);
+        if constexpr (kBlend) {
+            load(rows.above, above);
+            load(rows.below, rise);
 #pragma GCC unroll 8
-        for (std::size_t phase = 0; kBlend && phase < kPhases; ++phase) {
-            above[phase] = hn::Load(I16(), rows.above + at + phase * kChunkGroups);
-            const Tones below = hn::Load(I16(), rows.below + at + phase * kChunkGroups);
-            rise[phase] = hn::Sub(below, above[phase]);
-            least = hn::Min(least, hn::Min(below, above[phase]));
-            most = hn::Max(most, hn::Max(below, above[phase]));
+            for (std::size_t phase = 0; phase < kPhases; ++phase) {
+                least = hn::Min(least, hn::Min(rise[phase], above[phase]));
+                most = hn::Max(most, hn::Max(rise[phase], above[phase]));
+                rise[phase] = hn::Sub(rise[phase], above[phase]);
+            }
         }
         const Undecided undecided = kCompare && kBits == 4 ? Undecided(tile, least, most) : Undecided();
 
         const std::size_t room = end - group * kBits;
         std::uint8_t* out = rows.out.data + group * kBits;
-        for (std::size_t i = 0; i < rows.weights.size(); ++i, out += rows.out.stride) {
+        const std::uint8_t* ahead = rows.slot.data + (group + chunks * kChunkGroups) * kBits;
+        for (std::size_t i = 0; i < rows.weights.size();
+             ++i, out += rows.out.stride, ahead += rows.slot.stride) {
             const Tone* thresholds = tile_rows[i] + in_row;
             asm("" : "+r"(thresholds));  // Otherwise GCC spends a register on each phase's offset.
             const Tones weight = hn::Set(I16(), rows.weights[i]);
+            if constexpr (!kBlend) load(rows.above + i * rows.above_stride, above);
             Tones tones[kPhases];
 #pragma GCC unroll 8
             for (std::size_t phase = 0; phase < kPhases; ++phase) {
-                Tones tone =
-                    kBlend ? above[phase]
-                           : hn::Load(I16(), rows.above + i * rows.above_stride + at + phase * kChunkGroups);
+                Tones tone = above[phase];
                 if constexpr (!kCompare)
                     tone = hn::Add(tone, hn::LoadU(I16(), thresholds + phase * Thresholds::kPhaseTones));
                 if constexpr (kBlend) tone = hn::Add(tone, hn::MulFixedPoint15(rise[phase], weight));
@@ -177,7 +193,7 @@ void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t to
             if constexpr (kCompare && kBits == 4) undecided.compare(tones, thresholds);
             // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
             for (std::size_t byte = 0; byte < kStepBytes; byte += io::kCacheLine)
-                prefetch_for_writing(out + chunks * kChunkGroups * kBits + byte);
+                prefetch_for_writing(ahead + byte);
             // The emulated vectors cannot store words at odd addresses.
             HWY_ALIGN std::uint8_t tail[kStepBytes];
             const bool whole = room >= kStepBytes && HWY_TARGET != HWY_EMU128;

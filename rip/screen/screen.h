@@ -16,6 +16,8 @@ struct ScreenRows {
     io::RowsOut out;                // From the sheet's left edge.
     std::size_t width;              // Of the sheet.
     std::size_t above_stride = 0;   // Without `below`, each row may have tones of its own.
+    io::RowsOut slot = out;         // Where the rows end up, which is fetched meanwhile.
+    const Tone* gains = nullptr;  // Like `above`. Each tone is multiplied by 1 + gain / 32768, up to a solid.
 };
 
 /// Blends rows and turns their tones into drop codes, packed first pixel first. The thresholds are anchored
