@@ -1,7 +1,6 @@
 #include "rip/page.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace pressfeed::rip {
 namespace {
@@ -13,6 +12,13 @@ Filter enlarging_filter(const Page& page) {
     const Filter filter = page.plan->settings().filter;
     if (!wider && !longer) return Filter::nearest;
     return filter == Filter::edge && !(wider && longer) ? Filter::bicubic : filter;
+}
+
+void clear_borders(const Run& across, std::uint32_t border, io::Memory& gains) {
+    if (gains.bytes().empty()) gains = io::Memory(io::round_up(across.total(), kChunkPixels) * sizeof(Tone));
+    for (std::size_t x = 0; x < across.total(); ++x) {
+        if (across.near_edge(static_cast<std::int64_t>(x), border)) gains.as<Tone>()[phase_index(x)] = -32768;
+    }
 }
 
 }  // namespace
@@ -51,13 +57,12 @@ Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source,
       heads(plan->settings(), place.sheet()) {
     const Settings& settings = plan->settings();
     for (std::size_t ink = 0; ink < settings.inks.size(); ++ink) {
-        const auto reach = [&](double dpi, std::uint32_t pixels, const Run& run) {
-            return static_cast<std::uint32_t>(
-                std::ceil(settings.inks[ink].choke_inches * dpi * pixels / run.printed - 1e-6));
-        };
-        chokes[ink] = {reach(settings.x_dpi, separated.width, place.across),
-                       reach(settings.y_dpi, separated.height, place.along)};
+        const double inches = settings.inks[ink].choke_inches;
+        chokes[ink] = {{inches * settings.x_dpi, separated.width, place.across.printed},
+                       {inches * settings.y_dpi, separated.height, place.along.printed}};
         gains.push_back(heads.gains(ink));
+        if (chokes[ink].across.border > 0)
+            clear_borders(place.across, chokes[ink].across.border, gains.back());
     }
 }
 

@@ -93,10 +93,7 @@ public:
                 });
             } else {
                 cubic_ ? screen_cubic(group, y, to, planes) : screen_linear(group, y, to, planes);
-                for (std::size_t i = 0; !page_.heads.plain() && i < group.rows; ++i)
-                    each(printed_, [&](std::size_t ink) {
-                        page_.heads.to_nozzles(ink, y + i, to[ink].row(i), planes[ink].row(i));
-                    });
+                each(printed_, [&](std::size_t ink) { finish(ink, y, group.rows, to[ink], planes[ink]); });
             }
             done += group.rows;
         }
@@ -151,6 +148,16 @@ private:
             group.weights[group.rows] = between.weight;
         }
         return group;
+    }
+
+    void finish(std::size_t ink, std::uint32_t y, std::uint32_t rows, io::RowsOut screened,
+                io::RowsOut plane) const {
+        const std::uint32_t border = page_.chokes[ink].along.border;
+        for (std::uint32_t i = 0; i < rows; ++i) {
+            if (border > 0 && page_.placement.along.near_edge(y + i, border))
+                clear(screened.from(i, 0), 1, packed_bytes(sheet_width_, settings_.inks[ink].bits));
+            if (!page_.heads.plain()) page_.heads.to_nozzles(ink, y + i, screened.row(i), plane.row(i));
+        }
     }
 
     Widening fetch(std::int64_t row) {

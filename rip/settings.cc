@@ -24,9 +24,24 @@ int Settings::find_ink(const std::string& name) const {
     return found == inks.end() ? -1 : static_cast<int>(found - inks.begin());
 }
 
-int Settings::channel_of(const std::string& name) const {
-    const int ink = find_ink(name);
-    return ink < 0 ? -1 : inks[ink].channel;
+int Settings::process_channel(int colour) const {
+    const int count = std::ranges::max_element(inks, {}, &Ink::channel)->channel + 1;
+    if (count == 4 && !is_n_colour(profile.empty() ? link : profile)) return colour;
+    if (count == 1) return colour == 3 ? 0 : -1;
+    for (const Ink& ink : inks) {
+        const std::string name = io::folded(ink.name);
+        const bool named =
+            name.ends_with(io::folded(kProcessNames[colour])) || name == std::string(1, "cmyk"[colour]);
+        if (named && ink.channel >= 0 && ink.strength == 1) return ink.channel;
+    }
+    return -1;
+}
+
+int Settings::black_ink() const {
+    const int black = process_channel(3);
+    const auto found = std::ranges::find_if(
+        inks, [black](const Ink& ink) { return ink.channel == black && ink.strength == 1; });
+    return black < 0 || found == inks.end() ? -1 : static_cast<int>(found - inks.begin());
 }
 
 }  // namespace pressfeed::rip

@@ -82,8 +82,11 @@ struct Settings {
 
     /// By folded name, or -1.
     [[nodiscard]] int find_ink(const std::string& name) const;
-    /// The profile's channel that the ink of this name prints, or -1.
-    [[nodiscard]] int channel_of(const std::string& name) const;
+    /// The profile's channel for cyan, magenta, yellow or black (0 to 3), or -1. Only an N-colour profile
+    /// does not say, and then the inks' names do.
+    [[nodiscard]] int process_channel(int colour) const;
+    /// The dark ink of the black channel, or -1.
+    [[nodiscard]] int black_ink() const;
 };
 
 }  // namespace pressfeed::rip

@@ -16,11 +16,12 @@ namespace {
 constexpr std::uint32_t kMaxArraySide = 2048;
 constexpr double kNoise = 0.005;  // A measured curve may fall by this much.
 
+const std::map<std::string, std::string> kNames{
+    {"c", "cyan"}, {"m", "magenta"}, {"y", "yellow"}, {"k", "black"},  {"o", "orange"},
+    {"r", "red"},  {"g", "green"},   {"b", "blue"},   {"v", "violet"}, {"w", "white"}};
+
 /// Argyll's letters, in which lower case is a light ink and a 1 before it a lighter one still.
 std::string ink_for_letters(std::string letters) {
-    static const std::map<std::string, std::string> kNames{
-        {"c", "cyan"}, {"m", "magenta"}, {"y", "yellow"}, {"k", "black"},  {"o", "orange"},
-        {"r", "red"},  {"g", "green"},   {"b", "blue"},   {"v", "violet"}, {"w", "white"}};
     if (letters.empty() || !kNames.contains(io::folded(letters.substr(letters.size() - 1)))) return letters;
     const std::string& name = kNames.at(io::folded(letters.substr(letters.size() - 1)));
     const std::string before = io::folded(letters.substr(0, letters.size() - 1));
@@ -78,9 +79,10 @@ std::optional<std::size_t> column_for(const Table& table, const std::string& ink
         if (heading.size() == 1 && heading != capital && std::ranges::count(table.headings, capital) > 0)
             heading.insert(0, 1, 'l');
         const std::string name = io::folded(ink_for_letters(heading));
-        names_colour = names_colour || std::ranges::any_of(rip::kProcessNames, [&](const char* process) {
-                           return name.ends_with(io::folded(process));
-                       });
+        names_colour =
+            names_colour || std::ranges::any_of(kNames, [&](const auto& colour) {
+                return name == colour.second || (name.starts_with("light") && name.ends_with(colour.second));
+            });
         if (name != io::folded(ink) && io::folded(heading) != io::folded(ink)) continue;
         if (found) io::fail("two columns are for {}", ink);
         found = column;
@@ -141,16 +143,17 @@ std::optional<std::vector<float>> CalibrationFiles::gains(const std::string& pat
         const auto column = column_for(table(path), ink);
         if (!column) return std::nullopt;
         const auto number = [](const Table::Row& row) { return row.cells[0].value_or(Table::Cell{}).value; };
-        const bool all_percent = std::ranges::none_of(rows, [&](const Table::Row& row) {
-            const auto& cell = row.cells[*column];
-            return cell && cell->value > 0 && cell->value <= 2;
-        });
+        const bool all_percent = table(path).headings[*column].find('%') != std::string::npos ||
+                                 std::ranges::none_of(rows, [&](const Table::Row& row) {
+                                     const auto& cell = row.cells[*column];
+                                     return cell && cell->value > 0 && cell->value < 20;
+                                 });
         const double first = number(rows.front()) == 0 ? 0 : 1;
         std::vector<float> gains;
         for (const Table::Row& row : rows) {
-            if (number(row) < 0 || number(row) > rip::kMaxWidth || number(row) != std::floor(number(row)))
-                io::fail("line {}: expected a nozzle's number, without a thousands mark, not {}", row.line,
-                         number(row));
+            if (number(row) < 0 || number(row) > rip::kMaxWidth || number(row) != std::floor(number(row)) ||
+                row.cells[0].value_or(Table::Cell{}).maybe_thousands)
+                io::fail("line {}: expected a nozzle's whole number, without a thousands mark", row.line);
             const Table::Cell cell = row.cells[*column].value_or(Table::Cell{100, true});
             const double gain = cell.value / (cell.percent || all_percent ? 100 : 1);
             if (gain < 0 || gain > 2)

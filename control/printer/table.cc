@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <span>
 #include <tuple>
 
 #include "io/error.h"
@@ -77,7 +78,18 @@ std::optional<Table::Cell> parse_cell(std::string text) {
     double value = 0;
     const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc() || *rest != '\0' || !std::isfinite(value)) return std::nullopt;
-    return Table::Cell{value, percent};
+    return Table::Cell{value, percent, text.size() > 4 && text[text.size() - 4] == '.' && text[0] != '0'};
+}
+
+bool has_number(const Line& line) {
+    return std::ranges::any_of(line.cells,
+                               [](const std::string& cell) { return parse_cell(cell).has_value(); });
+}
+
+/// A title, a heading or a note. A row with a slip in its first number is not one.
+bool is_prose(const Line& line) {
+    return !has_number(line) ||
+           std::ranges::count_if(line.cells[0], [](unsigned char c) { return c >= 'A' && c < 0xe2; }) > 2;
 }
 
 bool is_data(const Line& line) { return parse_cell(line.cells[0]).has_value(); }
@@ -96,6 +108,33 @@ char find_separator(const std::string& text) {
     }
     if (most == 0) io::fail("expected rows of at least two numbers, as a spreadsheet saves them in CSV");
     return best;
+}
+
+/// The last line above the numbers, joined with the one before if it has only units.
+std::vector<std::string> read_headings(std::span<const Line> above) {
+    if (above.empty() || above.back().cells.size() < 2) return {};
+    const std::vector<std::string>& last = above.back().cells;
+    const bool units = std::ranges::all_of(
+        last, [](const std::string& cell) { return cell.find_first_not_of("%()[]#-") == std::string::npos; });
+    std::vector<std::string> headings = units ? read_headings(above.first(above.size() - 1)) : last;
+    for (std::size_t i = 0; units && i < std::min(last.size(), headings.size()); ++i)
+        headings[i].append(last[i].find('%') == std::string::npos ? "" : " %");
+    return headings;
+}
+
+/// Takes out the headed columns that have text and no number.
+void drop_remarks(std::span<Line> rows, std::vector<std::string>& headings) {
+    for (std::size_t column = headings.size(); column-- > 1 && headings.size() > 2;) {
+        if (std::ranges::any_of(rows, [&](const Line& line) {
+                return column < line.cells.size() && parse_cell(line.cells[column]);
+            }))
+            continue;
+        headings.erase(headings.begin() + static_cast<std::ptrdiff_t>(column));
+        for (Line& line : rows) {
+            if (column < line.cells.size())
+                line.cells.erase(line.cells.begin() + static_cast<std::ptrdiff_t>(column));
+        }
+    }
 }
 
 Table::Row parse_row(const Line& line) {
@@ -125,23 +164,22 @@ Table parse_table(const std::string& text) {
     std::erase_if(lines,
                   [](const Line& line) { return line.cells[0].starts_with('#') && line.cells.size() == 1; });
 
-    const auto first =
-        std::ranges::find_if(lines, [](const Line& line) { return is_data(line) && line.cells.size() > 1; });
-    Table table;
-    if (first != lines.begin() && first[-1].cells.size() > 1) table.headings = first[-1].cells;
-    // A note below the table has no number in it. A mistyped row has.
-    while (std::ranges::none_of(lines.back().cells,
-                                [](const std::string& cell) { return parse_cell(cell).has_value(); }))
-        lines.pop_back();
+    while (is_prose(lines.back())) lines.pop_back();
+    lines.erase(lines.begin(),
+                std::ranges::find_if(lines, [](const Line& line) { return line.cells.size() > 1; }));
+    const auto first = std::ranges::find_if_not(lines, is_prose);
+    Table table{read_headings({lines.begin(), first}), {}};
+    drop_remarks({first, lines.end()}, table.headings);
     std::size_t columns = table.headings.size();
-    for (auto line = first; line != lines.end(); ++line) {
-        if (line->cells == table.headings) continue;
-        table.rows.push_back(parse_row(*line));
-        if (!table.headings.empty() && line->cells.size() > table.headings.size())
+    for (const Line& line : std::span(first, lines.end())) {
+        if (!table.headings.empty() && line.cells[0] == table.headings[0] && !has_number(line))
+            continue;  // The headings again.
+        table.rows.push_back(parse_row(line));
+        if (!table.headings.empty() && line.cells.size() > table.headings.size())
             io::fail(
                 "line {}: more values than headings; with decimal commas, separate the columns by semicolons",
-                line->number);
-        columns = std::max(columns, line->cells.size());
+                line.number);
+        columns = std::max(columns, line.cells.size());
     }
     table.headings.resize(columns);
     for (Table::Row& row : table.rows) row.cells.resize(columns);

@@ -13,6 +13,7 @@ struct Table {
     struct Cell {
         double value;
         bool percent;
+        bool maybe_thousands = false;  // Such as 1.000 or 2,048.
     };
     struct Row {
         int line;

@@ -77,7 +77,7 @@ private:
 void write_calibration_chart(int fd, const std::string& name, const Settings& settings) {
     const std::size_t inks = settings.inks.size();
     const std::size_t height = kMargin + (inks + 1) * kBlock;
-    Canvas canvas(inks, height, std::max(settings.find_ink("Black"), 0));
+    Canvas canvas(inks, height, std::max(settings.black_ink(), 0));
     const auto process = static_cast<double>(
         std::ranges::count_if(settings.inks, [](const Ink& ink) { return ink.channel >= 0; }));
     std::vector<std::string> names;

@@ -66,7 +66,7 @@ Curve match_black(const Profile& source, const Profile& printer, int black) {
 }  // namespace
 
 Conversion::Conversion(ColourSpace space, const ProfileBytes& profile, const Settings& settings)
-    : space_(space), settings_(settings), black_(settings.channel_of("Black")) {
+    : space_(space), settings_(settings), black_(settings.process_channel(3)) {
     for (const Ink& ink : settings.inks) channels_ = std::max<std::size_t>(channels_, ink.channel + 1);
     if (!settings.link.empty() && space != ColourSpace::grey) {
         const Profile link(settings.link);
@@ -80,13 +80,14 @@ Conversion::Conversion(ColourSpace space, const ProfileBytes& profile, const Set
         return;
     }
     const bool has_process_inks =
-        std::ranges::all_of(kProcessNames, [&](const char* ink) { return settings.channel_of(ink) >= 0; });
+        space == ColourSpace::cmyk && std::ranges::all_of(std::array{0, 1, 2, 3}, [&](int colour) {
+            return settings.process_channel(colour) >= 0;
+        });
     if (space == ColourSpace::cmyk && same_profile(profile, settings.profile)) {
         direct_ = {{0, {}}, {1, {}}, {2, {}}, {3, {}}};
-    } else if (space == ColourSpace::cmyk && profile.empty() && has_process_inks) {
+    } else if (profile.empty() && has_process_inks) {
         direct_.resize(channels_);
-        for (int sample = 0; sample < 4; ++sample)
-            direct_[settings.channel_of(kProcessNames[sample])].sample = sample;
+        for (int sample = 0; sample < 4; ++sample) direct_[settings.process_channel(sample)].sample = sample;
     } else {
         source_ = profile.empty() ? Profile::assumed_for(space) : Profile(profile, space);
         printer_ = Profile::of_printer(settings.profile);

@@ -87,6 +87,10 @@ ProfileBytes read_output_profile(const std::string& path) {
     });
 }
 
+bool is_n_colour(const ProfileBytes& bytes) {
+    return _cmsLCMScolorSpace(ink_space(Profile(bytes))) >= PT_MCH1;
+}
+
 bool same_profile(const ProfileBytes& a, const ProfileBytes& b) {
     return a.size() == b.size() && a.size() > kHeaderBytes &&
            std::equal(a.begin() + kHeaderBytes, a.end(), b.begin() + kHeaderBytes);

@@ -47,6 +47,9 @@ private:
 /// file.
 ProfileBytes read_output_profile(const std::string& path);
 
+/// Whether a printer's profile or a device link leaves open what its inks are.
+bool is_n_colour(const ProfileBytes& bytes);
+
 /// True if two profiles differ at most in their headers, which programs rewrite when they embed one.
 bool same_profile(const ProfileBytes& a, const ProfileBytes& b);
 

@@ -24,7 +24,14 @@ void Separator::plan_finishes(const Settings& settings) {
         const Spot& spot = pixels_.spots[i];
         const SpotRoute route = route_spot(spot, settings);
         const std::size_t sample = channels(pixels_.space) + i;
-        if (route.kind == SpotRoute::Kind::ink) samples[route.ink].push_back(sample);
+        if (route.kind == SpotRoute::Kind::ink) {
+            // A plate for a dark process ink is its channel's, and is shared with the light inks.
+            const Ink& ink = settings.inks[route.ink];
+            const bool whole_channel = ink.channel >= 0 && ink.strength == 1;
+            if (whole_channel) plates_.emplace_back(sample, ink.channel);
+            if (!whole_channel) samples[route.ink].push_back(sample);
+            folded_ = folded_ && !whole_channel;
+        }
         if (route.kind != SpotRoute::Kind::process || !spot.colour) continue;
         const ColourSpace space = spot.colour->space;
         merged_.push_back(
@@ -130,6 +137,7 @@ void Separator::separate_piece(const std::uint8_t* pixels, std::size_t count, co
             step.map.apply(samples[step.from], count, colour[step.to], !pixels_.deep);
     }
 
+    for (const auto& [sample, channel] : plates_) take_larger(samples[sample], count, colour[channel]);
     for (const MergedSpot& spot : merged_) {
         for (std::size_t i = 0; i < channels_; ++i)
             overprint(samples[spot.sample], spot.amounts[i], count, colour[i]);

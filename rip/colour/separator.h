@@ -57,6 +57,7 @@ private:
     std::vector<std::size_t> grid_rows_;
     std::vector<Mapping> direct_;  // The same, from single samples.
     std::size_t channels_ = 0;
+    std::vector<std::pair<std::size_t, std::size_t>> plates_;  // A sample, and the channel that it adds to.
     std::vector<MergedSpot> merged_;
     std::vector<Mapping> shares_;  // From channels to inks, unless folded.
     std::vector<Finish> finishes_;

@@ -69,10 +69,11 @@ HWY_EXPORT(limit_ink);
 
 InkLimit::InkLimit(const Settings& settings, InkSet used) {
     const int bits = std::ranges::max_element(settings.inks, {}, &Ink::bits)->bits;
+    const int black_ink = settings.black_ink();
     for (int ink = 0; ink < std::ssize(settings.inks); ++ink) {
         if (!used[ink] || !settings.inks[ink].in_total) continue;
         const Tone full = full_tone(settings.inks[ink].bits);
-        const bool black = ink == settings.find_ink("Black");
+        const bool black = ink == black_ink;
         terms_.inks.insert(black ? terms_.inks.begin() : terms_.inks.end(),
                            {ink, static_cast<float>(full_tone(bits)) / static_cast<float>(full),
                             static_cast<std::uint16_t>((kRoughSolid << 16) / full + 1)});

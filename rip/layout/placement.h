@@ -27,6 +27,10 @@ struct Run {
         if (place < 0 || place >= printed) return std::nullopt;
         return static_cast<std::uint32_t>(place);
     }
+    [[nodiscard]] bool near_edge(std::int64_t place, std::uint32_t distance) const {
+        const std::optional<std::uint32_t> pixel = pixel_at(place);
+        return pixel && (*pixel < distance || printed - *pixel <= distance);
+    }
 };
 
 struct Placement {

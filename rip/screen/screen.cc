@@ -50,10 +50,10 @@ HWY_INLINE Words join(const Tones* screened) {
 template <int kBits>
 HWY_INLINE void pack(const Tones (&screened)[kPhases], std::uint8_t* out) {
     constexpr int kPerByte = 8 / kBits;
-    const auto first_byte = [&](int byte) HWY_ATTR {
+    const auto first_byte = [&](std::size_t byte) HWY_ATTR {
         return hn::ShiftRight<7>(join<kBits, kPerByte>(&screened[byte * kPerByte]));
     };
-    const auto word = [&](int i) HWY_ATTR {
+    const auto word = [&](std::size_t i) HWY_ATTR {
         return select(0xff, first_byte(2 * i),
                       hn::ShiftLeft<1>(join<kBits, kPerByte>(&screened[(2 * i + 1) * kPerByte])));
     };
@@ -121,6 +121,38 @@ struct Undecided {
     std::size_t end = 0;
 };
 
+template <int kBits>
+HWY_INLINE void load_phases(const Tone* row, const Tone* gains, std::size_t at, Tones (&tones)[kPhases]) {
+#pragma GCC unroll 8
+    for (std::size_t phase = 0; phase < kPhases; ++phase)
+        tones[phase] = hn::Load(I16(), row + at + phase * kChunkGroups);
+    if (gains == nullptr) return;
+#pragma GCC unroll 8
+    for (std::size_t phase = 0; phase < kPhases; ++phase) {
+        const Tones more =
+            hn::MulFixedPoint15(tones[phase], hn::Load(I16(), gains + at + phase * kChunkGroups));
+        tones[phase] = hn::Min(hn::SaturatedAdd(tones[phase], more), hn::Set(I16(), full_tone(kBits)));
+    }
+}
+
+/// Turns tones into packed codes, of which `room` bytes fit at `out`.
+template <int kBits, bool kCompare>
+HWY_INLINE void store_codes(Tones (&tones)[kPhases], const Tone* thresholds, const Undecided& undecided,
+                            std::size_t room, std::uint8_t* out) {
+    constexpr std::size_t kStepBytes = kToneLanes * kBits;
+    // The emulated vectors cannot store words at odd addresses.
+    HWY_ALIGN std::uint8_t tail[kStepBytes];
+    const bool whole = room >= kStepBytes && HWY_TARGET != HWY_EMU128;
+    if constexpr (kCompare && kBits == 2) {
+        pack_of_three(tones, thresholds, whole ? out : tail);
+    } else {
+        if constexpr (kCompare) undecided.compare(tones, thresholds);
+        pack<kBits>(tones, whole ? out : tail);
+    }
+    if (HWY_LIKELY(whole)) return;
+    for (std::size_t byte = 0; byte < std::min(room, kStepBytes); ++byte) out[byte] = tail[byte];
+}
+
 // When blending, the two source rows stay in registers while every output row between them is made.
 template <int kBits, bool kCompare, bool kBlend>
 void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t top, std::size_t first_chunk,
@@ -143,26 +175,13 @@ void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t to
         const std::size_t at = (group - lane - first) * kPhases + lane;
         const std::size_t in_row = in_tile / kChunkGroups * segment_tones + in_tile % kChunkGroups;
         in_tile += advance - (in_tile + advance >= period ? period : 0);
-        const auto load = [&](const Tone* row, Tones(&tones)[kPhases]) HWY_ATTR {
-#pragma GCC unroll 8
-            for (std::size_t phase = 0; phase < kPhases; ++phase)
-                tones[phase] = hn::Load(I16(), row + at + phase * kChunkGroups);
-            if (rows.gains == nullptr) return;
-#pragma GCC unroll 8
-            for (std::size_t phase = 0; phase < kPhases; ++phase) {
-                const Tones more = hn::MulFixedPoint15(
-                    tones[phase], hn::Load(I16(), rows.gains + at + phase * kChunkGroups));
-                tones[phase] =
-                    hn::Min(hn::SaturatedAdd(tones[phase], more), hn::Set(I16(), full_tone(kBits)));
-            }
-        };
         Tones above[kPhases];
         Tones rise[kPhases];
         Tones least = hn::Set(I16(), kBlend ? kSolid : 0);
         Tones most = hn::Set(I16(), kBlend ? 0 : kSolid);
         if constexpr (kBlend) {
-            load(rows.above, above);
-            load(rows.below, rise);
+            load_phases<kBits>(rows.above, rows.gains, at, above);
+            load_phases<kBits>(rows.below, rows.gains, at, rise);
 #pragma GCC unroll 8
             for (std::size_t phase = 0; phase < kPhases; ++phase) {
                 least = hn::Min(least, hn::Min(rise[phase], above[phase]));
@@ -180,7 +199,8 @@ void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t to
             const Tone* thresholds = tile_rows[i] + in_row;
             asm("" : "+r"(thresholds));  // Otherwise GCC spends a register on each phase's offset.
             const Tones weight = hn::Set(I16(), rows.weights[i]);
-            if constexpr (!kBlend) load(rows.above + i * rows.above_stride, above);
+            if constexpr (!kBlend)
+                load_phases<kBits>(rows.above + i * rows.above_stride, rows.gains, at, above);
             Tones tones[kPhases];
 #pragma GCC unroll 8
             for (std::size_t phase = 0; phase < kPhases; ++phase) {
@@ -190,20 +210,10 @@ void screen_chunks(const ScreenRows rows, const Thresholds& tile, std::size_t to
                 if constexpr (kBlend) tone = hn::Add(tone, hn::MulFixedPoint15(rise[phase], weight));
                 tones[phase] = tone;
             }
-            if constexpr (kCompare && kBits == 4) undecided.compare(tones, thresholds);
             // Short runs in many rows defeat the processor's own prefetching, so ask for the next call's.
             for (std::size_t byte = 0; byte < kStepBytes; byte += io::kCacheLine)
                 prefetch_for_writing(ahead + byte);
-            // The emulated vectors cannot store words at odd addresses.
-            HWY_ALIGN std::uint8_t tail[kStepBytes];
-            const bool whole = room >= kStepBytes && HWY_TARGET != HWY_EMU128;
-            if constexpr (kCompare && kBits == 2) {
-                pack_of_three(tones, thresholds, whole ? out : tail);
-            } else {
-                pack<kBits>(tones, whole ? out : tail);
-            }
-            if (HWY_LIKELY(whole)) continue;
-            for (std::size_t byte = 0; byte < std::min(room, kStepBytes); ++byte) out[byte] = tail[byte];
+            store_codes<kBits, kCompare>(tones, thresholds, undecided, room, out);
         }
     }
 }

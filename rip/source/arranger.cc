@@ -146,11 +146,12 @@ std::optional<Arranger> Arranger::if_needed(const Samples& stored, const Image& 
             bytes[2 * lane + 1] = at % 16 + sample_bytes - 1;
         };
         const bool colour = channel < stored.colours.size();
-        const std::uint16_t paper = paper_of(image.space, channel);
-        if (picked[channel].index >= 0)
-            pick(picked[channel].index, &Window::values, !colour || paper != 0x8000);
-        if (colour && image.alpha) pick(stored.alpha, &Window::alphas, true);
-        group.opaque[lane] = colour && image.alpha ? 0 : 0xffff;
+        const bool faded =
+            image.alpha && (colour || (stored.alpha_covers_spots && channel < image.alpha_channel()));
+        const std::uint16_t paper = colour ? paper_of(image.space, channel) : 0;
+        if (picked[channel].index >= 0) pick(picked[channel].index, &Window::values, paper != 0x8000);
+        if (faded) pick(stored.alpha, &Window::alphas, true);
+        group.opaque[lane] = faded ? 0 : 0xffff;
         group.flip[lane] = picked[channel].flip;
         group.paper[lane] = paper;
     }

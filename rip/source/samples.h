@@ -25,6 +25,8 @@ struct Samples {
     std::vector<Channel> spots;
     int alpha = -1;
     bool premultiplied = false;
+    bool alpha_covers_spots =
+        false;  // In Photoshop it does not: white is often laid where there is no colour.
     std::vector<std::array<std::uint8_t, 4>> palette;  // RGBA, an entry for every index.
 
     /// Says that the first samples are the colours of `space`, in order.

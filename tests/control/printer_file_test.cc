@@ -102,29 +102,23 @@ TEST_F(PrinterFile, AMistakeGetsTheFileTheLineTheKeyAndWhatWasExpected) {
 }
 
 TEST_F(PrinterFile, CurvesAreReadAsSpreadsheetsAndArgyllSaveThem) {
-    using namespace std::string_literals;
+    const auto as_utf16 = [](const std::string& ascii) {
+        std::string wide = "\xff\xfe";
+        for (const char c : ascii) wide.append({c, '\0'});
+        return wide;
+    };
+    const std::string cal =
+        "CAL\nDEVICE_CLASS \"OUTPUT\"\nCOLOR_REP \"CMYKm\"\nNUMBER_OF_FIELDS 3\nBEGIN_DATA_FORMAT\nCMYKm_I "
+        "CMYKm_m CMYKm_M\nEND_DATA_FORMAT\n"
+        "NUMBER_OF_SETS 3\nBEGIN_DATA\n0 0 0\n0.5 0.9 0.375\n1.0 1.0 1.0\nEND_DATA\n";
     for (const std::string& table :
          Names{"0,0\n50,37.5\n100,100",
                "\ufeffVinyl, 8 pass\r\n\r\nIn;C;M\r\n0;0;0\r\n;;\r\n50;1;37,5\r\n100;2;100\r\nMeasured on "
                "Monday\r\n",
                "tone\tmagenta (%)\n255\t100\n127.5\t37.5\n",
                "\"In\",\"MAGENTA\"\n\"50%\",\"37,5 %\"\n\"100%\",\"100 %\"", "0.5  0.375\n1  1\n",
-               ",in,m,M\n,50,9,37.5\n,100,99,100\n",
-               "\xff\xfe"
-               "5\0"
-               "0\0\t\0"
-               "3\0"
-               "7\0.\0"
-               "5\0\n\0"
-               "1\0"
-               "0\0"
-               "0\0\t\0"
-               "1\0"
-               "0\0"
-               "0\0"s,
-               "CAL\nDEVICE_CLASS \"OUTPUT\"\nCOLOR_REP \"CMYKm\"\nNUMBER_OF_FIELDS "
-               "3\nBEGIN_DATA_FORMAT\nCMYKm_I CMYKm_m CMYKm_M\nEND_DATA_FORMAT\n"
-               "NUMBER_OF_SETS 3\nBEGIN_DATA\n0 0 0\n0.5 0.9 0.375\n1.0 1.0 1.0\nEND_DATA\n"})
+               ",in,m,M\n,50,9,37.5\n,100,99,100\n", as_utf16("50\t37.5\n100\t100"),
+               "In,M,Remark\n%,%\n50,37.5,redone\n100,100\nMeasured in,2026", cal})
         EXPECT_EQ(with_table("curve", table).inks[1].curve.points,
                   (std::vector<std::pair<double, double>>{{0, 0}, {0.5, 0.375}, {1, 1}}))
             << table;
@@ -132,6 +126,7 @@ TEST_F(PrinterFile, CurvesAreReadAsSpreadsheetsAndArgyllSaveThem) {
     for (const auto& [table, message] : std::vector<std::pair<std::string, std::string>>{
              {"0,0\n50,4o\n100,100", "t: line 2: expected a number, not '4o'"},
              {"0,0\n50,0.4\n100,1", "line 3: a solid would get almost no ink"},
+             {"In,Out\n5O,30\n100,100", "line 2: expected a number, not '5O'"},
              {"0,0\n90,80", "line 2: the first column ends at 90"},
              {"50,30\n50,40\n100,100", "line 2: 50 is in line 1 already"},
              {"In,Cyan\n100,100", "expected a column headed Magenta"},
@@ -143,6 +138,21 @@ TEST_F(PrinterFile, NozzlesCountFromOneUnlessThereIsANozzleZero) {
     for (const char* table :
          {"Nozzle,Gain\n1,0.5\n3,1.25", "0;50%\n2;125%", "Nozzle,K,M\n1,1,50\n2,1,\n3,1,125"})
         EXPECT_EQ(with_table("gains", table).inks[1].gains, (std::vector<float>{0.5, 1, 1.25})) << table;
+    EXPECT_CONTAINS(error_of([&] { with_table("gains", "2,2.5"); }), "expected a gain from 0 to 2");
+    EXPECT_CONTAINS(error_of([&] { with_table("gains", "1.000;0,5"); }), "without a thousands mark");
+}
+
+TEST_F(PrinterFile, ProcessInksMayHaveAnyNames) {
+    write_text(
+        file,
+        "version = 1\nbits = 8\ninks = ['Photo K', 'C', 'M', 'Y']\nchannels = ['C', 'M', 'Y', 'Photo K']");
+    for (const auto& [pixel, inks] :
+         {std::pair(ByteVector{55}, ByteVector{200, 0, 0, 0}), {{1, 2, 3, 4}, {4, 1, 2, 3}}}) {
+        const Result result = print({write_tiff(image, flat({1, 1}, pixel)), "--printer", file, "-o", out});
+        for (int ink = 0; ink < 4; ++ink)
+            EXPECT_EQ(read_plane(result.text(fmt::format("/pages/0/inks/{}/file", ink))).packed[0],
+                      inks[ink]);
+    }
 }
 
 TEST_F(PrinterFile, AJobWiderThanThePrinterIsRefused) {

@@ -71,7 +71,7 @@ TEST_F(Rotate, EachOptionNamesItsTurn) {
 }
 
 TEST_F(Rotate, LeavesNothingInThePageCache) {
-    write_file(folder / "made", random_bytes(3'001 * 2'003, 2));
+    write_file(folder / "made", random_bytes(3'001UL * 2'003, 2));
     for (const char* way : {"auto", "buffered"}) {
         const Result first =
             rotate({folder / "made", in, "--raw", "3001x2003", "--angle", "90", "--io", way});

@@ -136,6 +136,13 @@ TEST(Generated, WhiteFollowsAlphaCoverageOrFloodsAndIsChoked) {
     }
 }
 
+TEST(Generated, TheChokeOfACoarseImageIsNoWiderThanAsked) {
+    Settings settings = printer(2);
+    settings.inks.push_back(
+        {.name = "White", .bits = 1, .generate = Ink::Generate::alpha, .choke_inches = 3 / settings.x_dpi});
+    EXPECT_EQ(std::ranges::count(render(flat({2, 2}, {255}), {200, 100}, settings)[4], 1), 194 * 94);
+}
+
 TEST(ThresholdArrays, LowValuesPrintFirstAndInksDifferInPhase) {
     Settings settings = printer(1);
     for (Ink& ink : settings.inks) ink.screen = {{3, 2}, {50, 0, 20, 10, 40, 30}};

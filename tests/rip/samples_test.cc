@@ -237,6 +237,8 @@ TEST_F(StoredSamples, NamedInksGoByTheirNames) {
     Settings settings = printer(8);
     settings.inks.push_back({.name = "Orange", .bits = 8});
     EXPECT_EQ(contone(stored, settings), (Drops{{30}, {0}, {0}, {10}, {20}}));
+    settings.inks.push_back({.name = "Light Cyan", .bits = 8, .channel = 0, .strength = 0.5});
+    EXPECT_EQ(contone(stored, settings), (Drops{{0}, {0}, {0}, {10}, {20}, {60}}));
 }
 
 TEST_F(StoredSamples, ThreadsShareCompressedBlocksInAnyOrder) {

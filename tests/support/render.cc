@@ -42,6 +42,7 @@ Drops render(const std::shared_ptr<const rip::Page>& page, std::uint32_t band_ro
     const std::vector<rip::Ink>& inks = page->plan->settings().inks;
     const auto [width, height] = plane_size(page->plan->settings(), page->placement.sheet());
     std::vector<ByteVector> packed;
+    packed.reserve(inks.size());
     for (const rip::Ink& ink : inks) packed.emplace_back(rip::packed_bytes(width, ink.bits) * height, 0xaa);
     rip::Renderer renderer(page);
     for (std::uint32_t band = io::divide_up(height, band_rows); band-- > 0;) {
@@ -54,6 +55,7 @@ Drops render(const std::shared_ptr<const rip::Page>& page, std::uint32_t band_ro
         renderer.render(first, std::min<std::uint32_t>(band_rows, height - first), planes);
     }
     Drops drops;
+    drops.reserve(inks.size());
     for (std::size_t ink = 0; ink < inks.size(); ++ink)
         drops.push_back(unpack(packed[ink], width, inks[ink].bits));
     return drops;

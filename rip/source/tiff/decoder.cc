@@ -95,16 +95,28 @@ private:
         if (std::ssize(names) < inks || inks < 1)
             io::fail("the TIFF has {} inks that are not CMYK, and does not name them", inks);
 
-        if (!cmyk) samples.colours.assign(4, {});
         // libtiff marks whatever follows four inks as extra samples of no particular kind.
         const int named = std::min(static_cast<int>(names.size()), stored_.per_pixel);
-        for (int ink = cmyk ? 4 : 0; ink < named; ++ink) {
-            const auto* process = std::ranges::find(kProcessNames, io::folded(names[ink]), io::folded);
-            if (process != kProcessNames.end() &&
-                samples.colours[process - kProcessNames.begin()].index < 0) {
-                samples.colours[process - kProcessNames.begin()].index = ink;
+        std::vector<int> colours;  // For each plate, which process colour it is, or 4.
+        for (int ink = 0; ink < named; ++ink)
+            colours.push_back(
+                cmyk && ink < 4
+                    ? ink
+                    : static_cast<int>(std::ranges::find(kProcessNames, io::folded(names[ink]), io::folded) -
+                                       kProcessNames.begin()));
+        // With fewer than all four, it is blank paper with a spot for each plate.
+        const bool all_four = std::ranges::all_of(
+            std::array{0, 1, 2, 3}, [&](int colour) { return std::ranges::count(colours, colour) == 1; });
+        if (!all_four) take(ColourSpace::grey);
+        if (!all_four) samples.colours[0] = {-1, 0xffff};
+        samples.alpha_covers_spots = true;
+        for (int ink = 0; ink < named; ++ink) {
+            SpotColour solid{ColourSpace::cmyk, {}};
+            if (colours[ink] < 4) solid.values[colours[ink]] = 1;
+            if (all_four && colours[ink] < 4) {
+                samples.colours[colours[ink]].index = ink;
             } else {
-                add_spot({names[ink], std::nullopt}, {ink});
+                add_spot({names[ink], colours[ink] < 4 ? std::optional(solid) : std::nullopt}, {ink});
             }
         }
         if (!cmyk) image_.profile.clear();  // It is for all the inks, which go to the printer as they are.
