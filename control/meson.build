@@ -29,6 +29,7 @@ control = declare_dependency(
     'cli/commands.cc',
     'cli/doctor.cc',
     'cli/job_plan.cc',
+    'cli/option_groups.cc',
     'cli/options.cc',
     'cli/progress.cc',
     'cli/report.cc',

@@ -97,6 +97,7 @@ void screen_and_pack(benchmark::State& state, int bits, int uneven_sizes) {
     for (int size = 1; size <= uneven_sizes; ++size) settings.inks[0].drops.push_back({1.0 * size * size});
     const Screen screen(settings);
     const FourRows tones;
+    Separator({ColourSpace::cmyk, {}, {}}, settings).separate(photograph(4).data(), kWidth, tones.rows);
     const std::array<Tone, 4> weights{4096, 12288, 20480, 28672};
     const std::size_t row_bytes = packed_bytes(kWidth, bits);
     const io::Memory out(weights.size() * row_bytes);

@@ -18,7 +18,10 @@ namespace {
 class CopiedJob final : public LoadedJob {
 public:
     CopiedJob(const wire::Job& one_copy, std::unique_ptr<LoadedJob> original)
-        : layout_(layout_of(one_copy)), spool_(spool_of(one_copy)), original_(std::move(original)) {
+        : layout_(layout_of(one_copy)),
+          spool_(spool_of(one_copy)),
+          paced_(one_copy.rate() > 0),
+          original_(std::move(original)) {
         for (std::size_t page = 0; page < layout_.pages().size(); ++page)
             page_starts_.push_back(page_starts_.back() +
                                    layout_.row_bytes(page) * layout_.pages()[page].height);
@@ -28,6 +31,7 @@ public:
         original_->prepare();
         held_bytes_ = std::min<std::uint64_t>(layout_.total_bytes(), spool_.memory);
         memory_ = io::Memory(held_bytes_);
+        if (paced_) memory_.touch(held_bytes_);
         if (held_bytes_ == layout_.total_bytes()) return;
         const std::uint64_t bytes = layout_.total_bytes() - held_bytes_ + layout_.largest_band();
         folder_.emplace(rip::make_spool_folder(spool_)).require_space(bytes);
@@ -81,6 +85,7 @@ private:
 
     const dataplane::Layout layout_;
     const rip::Spool spool_;
+    const bool paced_;
     std::unique_ptr<LoadedJob> original_;
     std::vector<std::uint64_t> page_starts_{0};
     std::uint64_t held_bytes_ = 0;

@@ -4,8 +4,8 @@
 #include "control/messages.pb.h"
 #include "dataplane/band/layout.h"
 #include "rip/layout/placement.h"
-#include "rip/rotate/spool.h"
 #include "rip/settings.h"
+#include "rip/source/spool.h"
 
 namespace pressfeed::control {
 

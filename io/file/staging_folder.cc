@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kHiddenPrefix = ".pressfeed-partial-";
 constexpr int kFolderFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 
-// A folder with no files may belong to a process that has made it and not yet locked it.
+// An empty folder may belong to a process that has made it and not yet locked it.
 void remove_abandoned(const fs::path& destination) {
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(destination, ignored)) {
@@ -46,6 +46,7 @@ StagingFolder::StagingFolder(fs::path destination) : destination_(std::move(dest
     hidden_ = pattern;
     lock_ = Descriptor(open(hidden_.c_str(), kFolderFlags), what);
     flock(lock_.get(), LOCK_EX);  // Where locks are not supported, nobody else gets one either.
+    fs::create_directory(hidden_ / "locked", error);
 }
 
 StagingFolder::~StagingFolder() {

@@ -16,7 +16,6 @@ namespace {
 using Samples = hn::Rebind<std::uint8_t, I16>;  // One byte for each lane of tones.
 
 using Words = hn::Vec<U16>;
-constexpr int kLastPlace = 32768;
 
 HWY_INLINE Words widen(hn::Vec<Samples> samples) {
     const auto wide = hn::PromoteTo(U16(), samples);
@@ -209,10 +208,8 @@ void interpolate_row(const Grid& grid, const std::uint8_t* pixels, const Tone* c
 
 }  // namespace
 
-void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+void split_samples(const Pixels& format, const int* tops, const std::uint8_t* pixels, std::size_t count,
                    Tone* const* rows) {
-    int tops[kMaxChannels];
-    for (std::size_t i = 0; i < kMaxChannels; ++i) tops[i] = i < places ? kLastPlace : kSolid;
     if (format.deep) return split_depth(U16(), format.pixel_channels(), tops, pixels, count, rows);
     split_depth(Samples(), format.pixel_channels(), tops, pixels, count, rows);
 }
@@ -235,9 +232,9 @@ namespace pressfeed::rip {
 HWY_EXPORT(split_samples);
 HWY_EXPORT(interpolate);
 
-void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+void split_samples(const Pixels& format, const int* tops, const std::uint8_t* pixels, std::size_t count,
                    Tone* const* rows) {
-    HWY_DYNAMIC_DISPATCH(split_samples)(format, places, pixels, count, rows);
+    HWY_DYNAMIC_DISPATCH(split_samples)(format, tops, pixels, count, rows);
 }
 
 void interpolate(const Grid& grid, const std::uint8_t* pixels, const Tone* const* places, std::size_t count,

@@ -6,9 +6,11 @@ namespace pressfeed::rip {
 
 // See tone.h for the padding of rows.
 
-/// Gives each sample of at most 512 pixels a row. The first `places` become places on a grid's axis, from 0
-/// to 32768 as unsigned numbers, and the others amounts.
-void split_samples(const Pixels& format, std::size_t places, const std::uint8_t* pixels, std::size_t count,
+/// A place on a grid's axis runs from 0 to this, as an unsigned number.
+constexpr int kLastPlace = 32768;
+
+/// Gives each sample of at most 512 pixels a row, in which it runs from 0 to its entry in `tops`.
+void split_samples(const Pixels& format, const int* tops, const std::uint8_t* pixels, std::size_t count,
                    Tone* const* rows);
 
 /// Takes interleaved 8-bit `pixels` or, if that is null, rows of `places`. Writes four rows for each table.

@@ -16,6 +16,17 @@ constexpr std::size_t kPiecePixels = 2 * kChunkPixels;
 Separator::Separator(const Pixels& pixels, const Settings& settings) : pixels_(pixels) {
     plan_finishes(settings);
     plan_colour(settings);
+    tops_.fill(kSolid);
+    if (grid_) std::fill_n(tops_.begin(), grid_->inputs(), kLastPlace);
+    // A sample that is one ink's as it stands is scaled as it is split off, and needs no second pass.
+    for (const Mapping& step : direct_) {
+        const std::optional<Tone> top = step.map.straight_to();
+        if (!folded_ || !top || std::ranges::count(direct_, step.from, &Mapping::from) > 1) continue;
+        tops_[step.from] = *top;
+        straight_.emplace_back(step.from, step.to);
+    }
+    for (const auto& pair : straight_)
+        std::erase_if(direct_, [&](const Mapping& step) { return step.to == pair.second; });
 }
 
 void Separator::plan_finishes(const Settings& settings) {
@@ -119,13 +130,13 @@ void Separator::separate_piece(const std::uint8_t* pixels, std::size_t count, co
     alignas(io::kCacheLine) std::array<std::array<Tone, kPiecePixels>, kMaxChannels + kMaxInks + 1> room;
     Rows samples{};
     for (std::size_t i = 0; i < pixels_.pixel_channels(); ++i) samples[i] = room[i].data();
+    for (const auto& [sample, ink] : straight_) samples[sample] = out[ink];
     InkRows colour = out;
     for (std::size_t i = 0; !folded_ && i < channels_; ++i) colour[i] = room[kMaxChannels + i].data();
 
     const bool interleaved = grid_ && !pixels_.deep &&
                              pixels_.pixel_channels() == static_cast<std::size_t>(channels(pixels_.space));
-    if (!interleaved)
-        split_samples(pixels_, grid_ ? channels(pixels_.space) : 0, pixels, count, samples.data());
+    if (!interleaved) split_samples(pixels_, tops_.data(), pixels, count, samples.data());
     if (grid_) {
         InkRows rows{};
         rows.fill(room.back().data());  // For the inks that fill up the grid's last four.

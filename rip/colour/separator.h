@@ -55,7 +55,9 @@ private:
     bool folded_ = true;
     std::optional<Grid> grid_;  // Gives the inks if folded, and otherwise the channels.
     std::vector<std::size_t> grid_rows_;
-    std::vector<Mapping> direct_;  // The same, from single samples.
+    std::vector<Mapping> direct_;                                // The same, from single samples.
+    std::vector<std::pair<std::size_t, std::size_t>> straight_;  // A sample, and the ink that it is.
+    std::array<int, kMaxChannels> tops_{};
     std::size_t channels_ = 0;
     std::vector<std::pair<std::size_t, std::size_t>> plates_;  // A sample, and the channel that it adds to.
     std::vector<MergedSpot> merged_;

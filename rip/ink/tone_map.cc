@@ -138,6 +138,10 @@ ToneMap::ToneMap(const std::function<double(double)>& function, Tone full) : by_
     }
 }
 
+std::optional<Tone> ToneMap::straight_to() const {
+    return steps_.empty() ? std::optional(static_cast<Tone>(scale_ * kSolid / 32768)) : std::nullopt;
+}
+
 void ToneMap::apply(const Tone* in, std::size_t count, Tone* out, bool whole_bytes) const {
     if (steps_.empty()) return HWY_DYNAMIC_DISPATCH(map_straight)(scale_, in, count, out);
     if (whole_bytes) return HWY_DYNAMIC_DISPATCH(map_by_byte)(by_byte_.data(), in, count, out);

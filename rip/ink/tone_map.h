@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "rip/tone.h"
@@ -14,6 +15,9 @@ public:
 
     /// `whole_bytes` promises that every amount came from an 8-bit sample, which is quicker.
     void apply(const Tone* in, std::size_t count, Tone* out, bool whole_bytes = false) const;
+
+    /// What a solid becomes, if the function is a straight line from 0.
+    [[nodiscard]] std::optional<Tone> straight_to() const;
 
     static constexpr int kStepBits = 5;
 

@@ -6,6 +6,7 @@
 #include "io/memory/memory.h"
 #include "io/rotate/kernels.h"
 #include "io/thread/threads.h"
+#include "rip/rotate/spooled_rows.h"
 
 namespace pressfeed::rip {
 namespace {

@@ -1,5 +1,4 @@
 #pragma once
-#include "rip/rotate/spool.h"
 #include "rip/source/source.h"
 
 namespace pressfeed::rip {

@@ -4,6 +4,7 @@
 
 #include "io/file/input_file.h"
 #include "rip/source/image.h"
+#include "rip/source/spool.h"
 
 namespace pressfeed::rip {
 
@@ -30,11 +31,11 @@ using ImageId = std::uint64_t;
 
 // The content decides the format, never the name.
 std::vector<ImageId> list_images(const File& file);
-std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id);
+std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id, const Spool& spool = {});
 
 bool is_tiff(const io::InputFile& file);
 
-std::unique_ptr<Decoder> open_jpeg(const File& file);
+std::unique_ptr<Decoder> open_jpeg(const File& file, const Spool& spool);
 std::unique_ptr<Decoder> open_png(const File& file);
 std::unique_ptr<Decoder> open_tiff(const File& file, ImageId id);
 std::vector<ImageId> list_tiff_pages(const File& file);

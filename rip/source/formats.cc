@@ -49,10 +49,10 @@ std::vector<ImageId> list_images(const File& file) {
     return format_of(*file) == Format::tiff ? list_tiff_pages(file) : std::vector<ImageId>{0};
 }
 
-std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id) {
+std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id, const Spool& spool) {
     std::unique_ptr<Decoder> decoder;
     switch (format_of(*file)) {
-        case Format::jpeg: decoder = open_jpeg(file); break;
+        case Format::jpeg: decoder = open_jpeg(file, spool); break;
         case Format::png: decoder = open_png(file); break;
         case Format::tiff: decoder = open_tiff(file, id); break;
     }

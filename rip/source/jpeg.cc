@@ -11,6 +11,7 @@
 
 #include "io/error.h"
 #include "rip/source/decoder.h"
+#include "rip/source/jpeg_store.h"
 #include "rip/source/photoshop.h"
 
 namespace pressfeed::rip {
@@ -89,7 +90,7 @@ struct Libjpeg : jpeg_decompress_struct {
 
 class JpegDecoder final : public Decoder {
 public:
-    explicit JpegDecoder(const File& file) : jpeg_(file) {
+    JpegDecoder(const File& file, Spool spool) : jpeg_(file), spool_(std::move(spool)) {
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);   // Exif
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xffff);   // ICC
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 13, 0xffff);  // Photoshop
@@ -100,8 +101,6 @@ public:
         image.size = {jpeg_.image_width, jpeg_.image_height};
         image.space = jpeg_.num_components == 1 ? ColourSpace::grey : ColourSpace::rgb;
         if (jpeg_.num_components == 4) image.space = ColourSpace::cmyk;
-        if (jpeg_has_multiple_scans(&jpeg_) == TRUE)
-            require_holdable(coefficient_bytes(), "a progressive JPEG");
         inverted_ = image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE;
         read_metadata();
     }
@@ -118,6 +117,8 @@ public:
 private:
     // A progressive file that is cut between scans is still well formed, and merely lacks detail.
     void start() {
+        if (jpeg_has_multiple_scans(&jpeg_) == TRUE && coefficient_bytes() > spool_.memory)
+            store_.emplace(jpeg_, make_spool_folder(spool_), coefficient_bytes());
         jpeg_start_decompress(&jpeg_);
         for (int channel = 0; jpeg_.coef_bits != nullptr && channel < jpeg_.num_components; ++channel) {
             if (std::ranges::count(jpeg_.coef_bits[channel], 0) != DCTSIZE2)
@@ -162,11 +163,15 @@ private:
     }
 
     Libjpeg jpeg_;
+    Spool spool_;
+    std::optional<CoefficientStore> store_;
     bool inverted_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_jpeg(const File& file) { return std::make_unique<JpegDecoder>(file); }
+std::unique_ptr<Decoder> open_jpeg(const File& file, const Spool& spool) {
+    return std::make_unique<JpegDecoder>(file, spool);
+}
 
 }  // namespace pressfeed::rip

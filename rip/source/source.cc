@@ -46,13 +46,13 @@ Image probe_image(const File& file, ImageId id, io::Turn turn) {
 }
 
 Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool, bool revisited) {
-    std::unique_ptr<Decoder> decoder = open_decoder(file, id);
+    std::unique_ptr<Decoder> decoder = open_decoder(file, id, spool);
     image_ = turned(decoder->image, turn);
     turn = decoder->image.orientation.then(turn);
     const auto mirror_if_asked = [turn](std::unique_ptr<Decoder> stored) {
         return turn.reverse_columns ? mirrored(std::move(stored)) : std::move(stored);
     };
-    MakeDecoder make_decoder = [=] { return mirror_if_asked(open_decoder(file, id)); };
+    MakeDecoder make_decoder = [=] { return mirror_if_asked(open_decoder(file, id, spool)); };
     bool costly = decoder->costly;
     if (turn.transpose || turn.reverse_rows || (revisited && (costly || decoder->block_rows == 0))) {
         make_decoder = hold_turned(file, id, std::move(decoder), turn, spool);

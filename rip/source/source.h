@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "rip/rotate/spool.h"
 #include "rip/source/decoder.h"
 
 namespace pressfeed::rip {

@@ -39,6 +39,18 @@ TEST_F(Corpus, ResolutionComesFromWhereverTheFileKeepsIt) {
     }
 }
 
+TEST_F(Corpus, ARatioWithNoUnitGivesThePixelsShape) {
+    const Result result = print({root / "png/cdfn2c08.png", "--format", "null"});
+    EXPECT_EQ(result.text("/pages/0/width"), result.text("/pages/0/height"));
+}
+
+TEST_F(Corpus, SpotsThatAreMergedOrLeftOutAreReported) {
+    const Result result = print({root / "tiff/CMYKSS-Numbered-Overprint.tif", "--dpi", "72", "--format",
+                                 "null", "--spot", "spot 2=omit"});
+    EXPECT_CONTAINS(result.text("/warnings/0"), "'Spot 1' is merged into process colour");
+    EXPECT_CONTAINS(result.text("/warnings/1"), "'Spot 2' is left out");
+}
+
 TEST_F(Corpus, PhotoshopsSpotsHaveTheirNamesAndColours) {
     const std::vector<rip::Spot> spots =
         open_source(root / "tiff/CMYKSS-Numbered-Overprint.tif")->image().spots;

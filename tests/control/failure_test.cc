@@ -32,7 +32,9 @@ protected:
 
     void await_first_file() const {
         await([this] {
-            return !list_folder(out).empty() && !list_folder(out + "/" + list_folder(out)[0]).empty();
+            return std::ranges::any_of(list_folder(out), [this](const std::string& hidden) {
+                return list_folder(out + "/" + hidden).size() > 4;
+            });
         });
     }
 

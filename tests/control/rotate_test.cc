@@ -115,6 +115,9 @@ TEST_F(Rotate, SeparationsKeepTheirInkAndSwapTheirResolutions) {
         EXPECT_EQ(std::tie(after.ink, after.bits, after.photometric, after.x_dpi, after.y_dpi),
                   std::tie(before.ink, before.bits, before.photometric, before.y_dpi, before.x_dpi));
     }
+    const Result turned =
+        print({folder / "a_p0001_Magenta.tif", "--rotate", "90", "--dpi", "300", "--format", "null"});
+    EXPECT_EQ(turned.text("/pages/0/width") + " " + turned.text("/pages/0/height"), "67 101");
 }
 
 TEST_F(Rotate, EveryPageOfATiffIsTurned) {

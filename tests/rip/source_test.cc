@@ -61,6 +61,18 @@ TEST_F(Sources, PngAndJpegGiveTheirPixels) {
     }
 }
 
+TEST_F(Sources, AProgressiveJpegTooLargeForMemoryGoesThroughTheSpool) {
+    const ByteVector expected = read_pixels(write_jpeg(path, noise({301, 203}, 3), true));
+    {
+        const Source source(std::make_shared<io::InputFile>(path), 0, {}, {1000, folder / "spool"});
+        const auto reader = source.reader();
+        for (std::size_t y = 0; y < 203; ++y)
+            ASSERT_TRUE(std::equal(&expected[y * 903], &expected[y * 903] + 903, reader->row(y))) << y;
+        EXPECT_EQ(list_folder(folder / "spool").size(), 1U);
+    }
+    EXPECT_EQ(list_folder(folder / "spool"), Names{});
+}
+
 TEST_F(Sources, AlphaIsFlattenedOntoPaper) {
     EXPECT_EQ(read_pixels(write_png(path, {{3, 1}, 2, {55, 255, 55, 0, 55, 51}, true})),
               (ByteVector{55, 255, 255, 0, 215, 51}));

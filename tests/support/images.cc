@@ -108,6 +108,7 @@ std::string write_tiff(const std::string& path, const Picture& picture, const Ti
 }
 
 std::string write_tiff(const std::string& path, const StoredTiff& stored, double dpi) {
+    TIFFSetErrorHandler(nullptr);  // It complains of alpha beside named inks.
     TIFF* tiff = TIFFOpen(path.c_str(), stored.mode);
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, stored.size.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, stored.size.height);

@@ -1,4 +1,4 @@
-#include "rip/rotate/spool.h"
+#include "rip/rotate/spooled_rows.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,7 +9,6 @@
 
 #include "io/checksum.h"
 #include "io/error.h"
-#include "io/file/user_folders.h"
 #include "io/rotate/rotated_file.h"
 #include "io/thread/threads.h"
 #include "rip/source/source.h"
@@ -66,16 +65,6 @@ void shrink(const fs::path& folder, std::uint64_t most_bytes) {
 }
 
 }  // namespace
-
-fs::path make_spool_folder(const Spool& spool) {
-    fs::path folder = spool.folder.empty() ? io::user_folder("XDG_CACHE_HOME", ".cache", "--spool") / "spool"
-                                           : spool.folder;
-    std::error_code error;
-    // It holds customers' artwork.
-    if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
-    if (error) io::fail_system(folder.native() + ": cannot write in this folder", error.value());
-    return folder;
-}
 
 File spooled_rows(const File& file, ImageId id, io::Turn turn, const Spool& spool,
                   std::unique_ptr<Decoder> decoder) {
