@@ -62,10 +62,9 @@ std::string print_summary(const Report& report) {
                                                                   job.pages(0).width(), job.pages(0).height())
                                                     : fmt::format("{} pages", job.pages_size());
     const auto bytes = static_cast<double>(report.result.bytes());
-    const Json print = describe_print(job, report.result, "");
     double millilitres = 0;
     double cost = 0;
-    for (const Json& ink : print["inks"]) {
+    for (const Json& ink : describe_inks(job, report.result)) {
         millilitres += ink["millilitres"].get<double>();
         if (!ink["cost"].is_null()) cost += ink["cost"].get<double>();
     }

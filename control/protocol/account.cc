@@ -33,10 +33,22 @@ std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::e
 
 std::string hex(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
 
+Json describe_inks(const wire::Job& job, const wire::Finished& result) {
+    Counts totals(result.drops_size() / job.pages_size());
+    for (int i = 0; i < result.drops_size(); ++i) totals[i % totals.size()] += result.drops(i);
+    Json inks = Json::array();
+    auto first = totals.begin();
+    for (const wire::Ink& ink : job.printer().inks()) {
+        const auto end = first + static_cast<std::ptrdiff_t>(dataplane::tally_size({{}, ink.bits()}));
+        inks.push_back({{"name", ink.name()}});
+        describe_use(ink, {std::exchange(first, end), end}, inks.back());
+    }
+    return inks;
+}
+
 Json describe_print(const wire::Job& job, const wire::Finished& result, const std::string& folder) {
     const wire::Printer& printer = job.printer();
     const dataplane::Layout layout = layout_of(job);
-    std::vector<Counts> totals(printer.inks_size());
     auto hash = result.hashes().begin();
     auto count = result.drops().begin();
     Json pages = Json::array();
@@ -52,8 +64,6 @@ Json describe_print(const wire::Job& job, const wire::Finished& result, const st
                 plane["row_bytes"] = row_bytes_of(layout.pages()[index], format);
             const Counts counts(count, count + static_cast<std::ptrdiff_t>(tally_size(format)));
             count += std::ssize(counts);
-            totals[ink].resize(counts.size());
-            std::ranges::transform(totals[ink], counts, totals[ink].begin(), std::plus());
             describe_use(printer.inks(ink), counts, plane);
             planes.push_back(std::move(plane));
         }
@@ -68,12 +78,7 @@ Json describe_print(const wire::Job& job, const wire::Finished& result, const st
         if (const std::string preview = preview_path(job, index); !preview.empty())
             pages.back()["preview"] = preview;
     }
-    Json inks = Json::array();
-    for (int ink = 0; ink < printer.inks_size(); ++ink) {
-        inks.push_back({{"name", printer.inks(ink).name()}});
-        describe_use(printer.inks(ink), totals[ink], inks.back());
-    }
-    return {{"pages", std::move(pages)}, {"inks", std::move(inks)}};
+    return {{"pages", std::move(pages)}, {"inks", describe_inks(job, result)}};
 }
 
 }  // namespace pressfeed::control

@@ -11,8 +11,9 @@ using Json = nlohmann::ordered_json;
 std::string to_text(const Json& json);
 std::string hex(std::uint64_t hash);
 
-/// What a finished job printed: "pages", each with its planes, and "inks" for the whole job, with their
-/// drops, millilitres and cost. Files are named from `folder`.
+/// Each ink's drops, millilitres and cost over a whole finished job.
+Json describe_inks(const wire::Job& job, const wire::Finished& result);
+/// Those as "inks", and "pages", each with its planes. Files are named from `folder`.
 Json describe_print(const wire::Job& job, const wire::Finished& result, const std::string& folder);
 
 }  // namespace pressfeed::control
