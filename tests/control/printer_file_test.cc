@@ -107,15 +107,15 @@ TEST_F(PrinterFile, CurvesAreReadAsSpreadsheetsAndArgyllSaveThem) {
         for (const char c : ascii) wide.append({c, '\0'});
         return wide;
     };
+    const std::string untidy =
+        "\ufeffVinyl, 8 pass\r\n\r\nIn;C;M\r\n0;0;0\r\n;;\r\n50;1;37,5\r\n100;2;100\r\nMeasured on "
+        "Monday\r\n";
     const std::string cal =
         "CAL\nDEVICE_CLASS \"OUTPUT\"\nCOLOR_REP \"CMYKm\"\nNUMBER_OF_FIELDS 3\nBEGIN_DATA_FORMAT\nCMYKm_I "
         "CMYKm_m CMYKm_M\nEND_DATA_FORMAT\n"
         "NUMBER_OF_SETS 3\nBEGIN_DATA\n0 0 0\n0.5 0.9 0.375\n1.0 1.0 1.0\nEND_DATA\n";
     for (const std::string& table :
-         Names{"0,0\n50,37.5\n100,100",
-               "\ufeffVinyl, 8 pass\r\n\r\nIn;C;M\r\n0;0;0\r\n;;\r\n50;1;37,5\r\n100;2;100\r\nMeasured on "
-               "Monday\r\n",
-               "tone\tmagenta (%)\n255\t100\n127.5\t37.5\n",
+         Names{"0,0\n50,37.5\n100,100", untidy, "tone\tmagenta (%)\n255\t100\n127.5\t37.5\n",
                "\"In\",\"MAGENTA\"\n\"50%\",\"37,5 %\"\n\"100%\",\"100 %\"", "0.5  0.375\n1  1\n",
                ",in,m,M\n,50,9,37.5\n,100,99,100\n", as_utf16("50\t37.5\n100\t100"),
                "In,M,Remark\n%,%\n50,37.5,redone\n100,100\nMeasured in,2026", cal})

@@ -98,6 +98,7 @@ private:
         // libtiff marks whatever follows four inks as extra samples of no particular kind.
         const int named = std::min(static_cast<int>(names.size()), stored_.per_pixel);
         std::vector<int> colours;  // For each plate, which process colour it is, or 4.
+        colours.reserve(named);
         for (int ink = 0; ink < named; ++ink)
             colours.push_back(
                 cmyk && ink < 4
