@@ -37,10 +37,6 @@ struct Placement {
     Run across;
     Run along;
 
-    /// All of an image, alone on its sheet.
-    static Placement whole(Size image, Size printed) {
-        return {{0, image.width, printed.width}, {0, image.height, printed.height}};
-    }
     [[nodiscard]] Size sheet() const {
         return {static_cast<std::uint32_t>(across.total()), static_cast<std::uint32_t>(along.total())};
     }

@@ -84,6 +84,23 @@ TEST_F(Rotate, LeavesNothingInThePageCache) {
     }
 }
 
+TEST_F(Rotate, TheDiskTheStageAndOnePassChooseThePlan) {
+    const io::Shape shape{24'001, 503};
+    const ByteVector matrix = random_bytes(shape.bytes(), 4);
+    const ByteVector expected = turn_plainly(shape, io::Turn::clockwise(90), matrix.data());
+    write_file(in, matrix);
+    const auto plan = [&](const Names& options) {
+        const Result result = rotate(
+            Names{in, out, "--raw", "24001x503", "--angle", "90", "--memory", "20MiB", "--disk", "hdd"} +
+            options);
+        EXPECT_TRUE(read_file(out) == expected);
+        return Names{result.text("/device"), result.text("/passes"), result.text("/staged")};
+    };
+    EXPECT_EQ(plan({}), (Names{"hdd", "2", "false"}));
+    EXPECT_EQ(plan({"--stage", folder / "stage"}), (Names{"hdd", "2", "true"}));
+    EXPECT_EQ(plan({"--one-pass"}), (Names{"hdd", "1", "false"}));
+}
+
 TEST_F(Rotate, EveryKindOfTiffKeepsItsPixelsAndProfile) {
     Picture picture = noise({203, 131}, 4);
     picture.profile = read_file(rip::kBuiltInProfile);

@@ -46,6 +46,25 @@ TEST_F(Sheet, CopiesAreCollatedAndEqualWhereverTheFirstIsKept) {
     EXPECT_CONTAINS(print({image, "--pages", "2-4"}).err, "it has 3 page(s), so there is no page 4");
 }
 
+TEST_F(Sheet, ReducedLineArtWarnsUnlessItIsAveraged) {
+    const Names job{write_tiff(image, picture, {.bilevel = true}), "--dpi", "100", "--format", "null"};
+    const Result sharp = print(job);
+    const Result averaged = print(job + Names{"--line-art", "average"});
+    EXPECT_CONTAINS(sharp.text("/warnings"), "thinnest lines may drop out");
+    EXPECT_EQ(sharp.number("/inks/3/drops_by_size/0"), 0);
+    EXPECT_EQ(averaged.text("/warnings"), "[]");
+    EXPECT_GT(averaged.number("/inks/3/drops_by_size/0"), 0);
+}
+
+TEST_F(Sheet, TheNominalRateComesFromThePrinterFile) {
+    const std::string file = write_text(folder / "p.toml", "version = 1\ninks = ['Black']\nrate = '1MB/s'");
+    const Names job{image, "--format", "null", "--rate", "nominal"};
+    const Result result = print(job + Names{"--printer", file});
+    EXPECT_DOUBLE_EQ(result.number("/printer_seconds"), 0.045);
+    EXPECT_GT(result.number("/drain_seconds"), 0.04);  // Pacing never runs ahead of its clock.
+    EXPECT_EQ(print(job).status, 2);
+}
+
 TEST_F(Sheet, TheReportCountsEveryDropOnEveryTarget) {
     const std::string file = write_text(
         folder / "p.toml",

@@ -35,7 +35,8 @@ std::shared_ptr<rip::Page> make_page(const std::string& path, rip::Size printed,
                                      const rip::Settings& settings) {
     const auto source = open_source(path);
     return std::make_shared<rip::Page>(std::make_shared<rip::Plan>(settings), source,
-                                       rip::Placement::whole(source->image().size, printed));
+                                       rip::Placement{{0, source->image().size.width, printed.width},
+                                                      {0, source->image().size.height, printed.height}});
 }
 
 Drops render(const std::shared_ptr<const rip::Page>& page, std::uint32_t band_rows) {
