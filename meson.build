@@ -8,6 +8,7 @@ project(
 cpp = meson.get_compiler('cpp')
 add_project_arguments(
   '-Wshadow',
+  '-Wno-missing-field-initializers',
   # A fused multiply-add rounds differently, and a band's bytes must not depend on the machine.
   '-ffp-contract=off',
   '-ffunction-sections',
@@ -18,6 +19,9 @@ add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 top = include_directories('.')
 threads = dependency('threads')
 fmt = dependency('fmt')
+protobuf = dependency('protobuf-lite')
+protoc = find_program('protoc')
+module_dir = get_option('libdir') / 'pressfeed'
 
 subdir('io')
 subdir('rip')

@@ -1,5 +1,4 @@
 dataplane_needs = [io, dependency('liblz4')]
-module_dir = get_option('libdir') / 'pressfeed'
 
 dataplane_library = static_library(
   'dataplane',
@@ -34,7 +33,6 @@ dataplane_library = static_library(
   'transport/tcp/receiver.cc',
   'transport/tcp/sender.cc',
   'transport/transport.cc',
-  cpp_args: '-DPRESSFEED_MODULES_FROM_BINDIR="../@0@"'.format(module_dir),
   dependencies: dataplane_needs,
 )
 dataplane = declare_dependency(dependencies: dataplane_needs, link_with: dataplane_library)

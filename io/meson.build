@@ -5,7 +5,7 @@ highway = declare_dependency(
   compile_args: ['-DHWY_BROKEN_EMU128=0', '-DHWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)'],
 )
 libtiff = dependency('libtiff-4', version: '>=4.5')
-io_needs = [fmt, threads, highway, libtiff, dependency('libxxhash'), dependency('liburing'), dependency('numa')]
+io_needs = [fmt, threads, highway, libtiff, dependency('libxxhash'), dependency('liburing'), dependency('numa'), dependency('libseccomp')]
 
 io = declare_dependency(
   include_directories: top,
@@ -29,6 +29,7 @@ io = declare_dependency(
     'numa/topology.cc',
     'process/child.cc',
     'process/interrupts.cc',
+    'process/sandbox.cc',
     'rotate/areas.cc',
     'rotate/by_rows.cc',
     'rotate/by_tiles.cc',
@@ -43,6 +44,7 @@ io = declare_dependency(
     'thread/futex.cc',
     'thread/threads.cc',
     'uring/uring.cc',
+    cpp_args: '-DPRESSFEED_MODULES_FROM_BINDIR="../@0@"'.format(module_dir),
     include_directories: top,
     dependencies: io_needs,
   ),

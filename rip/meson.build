@@ -1,7 +1,10 @@
+subdir('document')
+subdir('interpreter')
+
 lcms = dependency('lcms2')
 libjpeg = dependency('libjpeg')
 libpng = dependency('libpng')
-rip_needs = [io, lcms, libjpeg, libpng, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
+rip_needs = [interpreter_protocol, lcms, libjpeg, libpng, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
 
 blue_noise = custom_target(
   output: 'blue_noise_ranks.cc',
@@ -27,11 +30,20 @@ rip = declare_dependency(
     'colour/grid.cc',
     'colour/profile.cc',
     'colour/separator.cc',
+    'document/document.cc',
+    'document/drawn_rows.cc',
+    'document/interpreter.cc',
+    'document/page_opener.cc',
+    'document/page_planner.cc',
+    'document/studio.cc',
+    'document/working_space.cc',
     'ink/curve.cc',
     'ink/ink_limit.cc',
     'ink/separated_rows.cc',
     'ink/tone_map.cc',
+    'lane.cc',
     'layout/head_map.cc',
+    'layout/kept_sheet.cc',
     'page.cc',
     'proof/drop_counter.cc',
     'proof/png_writer.cc',
@@ -54,6 +66,7 @@ rip = declare_dependency(
     'source/formats.cc',
     'source/jpeg.cc',
     'source/jpeg_store.cc',
+    'source/netpbm.cc',
     'source/photoshop.cc',
     'source/png.cc',
     'source/samples.cc',

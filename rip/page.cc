@@ -14,6 +14,12 @@ Filter enlarging_filter(const Page& page) {
     return filter == Filter::edge && !(wider && longer) ? Filter::bicubic : filter;
 }
 
+bool inks_paper(const Settings& settings) {
+    return std::ranges::any_of(settings.inks, [](const Ink& ink) {
+        return ink.generate == Ink::Generate::flood || ink.generate == Ink::Generate::alpha;
+    });
+}
+
 void clear_borders(const Run& across, std::uint32_t border, io::Memory& gains) {
     if (gains.bytes().empty()) gains = io::Memory(io::round_up(across.total(), kChunkPixels) * sizeof(Tone));
     for (std::size_t x = 0; x < across.total(); ++x) {
@@ -52,6 +58,8 @@ Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source,
                                                                               : plan->settings().filter),
       enlarging(enlarging_filter(*this)),
       separator(plan->separator_for(source->image())),
+      skips_blanks(source->image().drawn && !source->image().blackened && !plan->settings().chokes() &&
+                   !inks_paper(plan->settings())),
       widener(separated.width, place.across, enlarging),
       screen(plan->screen()),
       heads(plan->settings(), place.sheet()) {

@@ -43,6 +43,7 @@ struct Page {
     Filter enlarging;
     std::shared_ptr<const Separator> separator;
     Chokes chokes{};
+    bool skips_blanks;  // Where its source has no marks there is no ink.
     Widener widener;
     const Screen& screen;
     HeadMap heads;

@@ -37,6 +37,10 @@ int Settings::process_channel(int colour) const {
     return -1;
 }
 
+bool Settings::chokes() const {
+    return std::ranges::any_of(inks, [](const Ink& ink) { return ink.choke_inches > 0; });
+}
+
 int Settings::black_ink() const {
     const int black = process_channel(3);
     const auto found = std::ranges::find_if(

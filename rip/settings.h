@@ -85,6 +85,7 @@ struct Settings {
     /// The profile's channel for cyan, magenta, yellow or black (0 to 3), or -1. Only an N-colour profile
     /// does not say, and then the inks' names do.
     [[nodiscard]] int process_channel(int colour) const;
+    [[nodiscard]] bool chokes() const;
     /// The dark ink of the black channel, or -1.
     [[nodiscard]] int black_ink() const;
 };

@@ -34,7 +34,6 @@ tests = executable(
     '-DPRESSFEED_PROGRAM="@0@"'.format(pressfeed.full_path()),
     '-DPRESSFEED_PRINTERS="@0@"'.format(meson.project_source_root() / 'docs/printers'),
     '-DPRESSFEED_SCRIPTS="@0@"'.format(meson.project_source_root() / 'scripts'),
-    '-Wno-missing-field-initializers',
   ],
   dependencies: [control, dependency('gtest'), cpp.find_library('rapidcheck')],
   override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : '0')],

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "control/cli/inspect_command.h"
 #include "control/cli/progress.h"
 #include "control/cli/report.h"
 #include "control/cli/terminal.h"
@@ -111,6 +112,14 @@ int run_print(PrintRequest request, ClusterOptions cluster, bool json) {
     }
     const Report report = run_job(std::move(cluster), [&] { return plan_job(request); });
     return conclude(report, report.result.error(), print_summary, print_json, json);
+}
+
+int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
+                bool json) {
+    const Json report = inspect_file(path, pages, limits);
+    if (json || !report["pages"].empty()) output(json ? to_text(report) : preflight_text(report));
+    if (report.contains("error")) tell(report["error"]);
+    return report.contains("error") ? kExitFailed : 0;
 }
 
 int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {

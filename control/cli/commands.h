@@ -9,6 +9,8 @@ namespace pressfeed::control {
 // What each command does once its arguments are understood. Each returns the exit status.
 
 int run_print(PrintRequest request, ClusterOptions cluster, bool json);
+int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
+                bool json);
 int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json);
 int run_producer(ProducerOptions options, const std::string& key_file);
 int run_driver(const dataplane::SimulatedDriver& driver, bool json);

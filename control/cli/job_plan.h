@@ -4,14 +4,25 @@
 
 #include "control/cli/sheet.h"
 #include "control/printer/printer.h"
+#include "rip/source/decoder.h"
 
 namespace pressfeed::control {
+
+/// Which pages of each file, and how they are got at.
+struct PageChoice {
+    /// Of a file that has `count`. Throws if it lacks one.
+    [[nodiscard]] std::vector<std::uint32_t> numbers(std::uint32_t count) const;
+
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;  // First and last. If empty, all.
+    rip::document::Box box = rip::document::CROP;
+    std::vector<std::string> passwords;
+};
 
 /// What the user asked to print.
 struct PrintRequest {
     std::vector<std::string> files;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>>
-        pages;  // Of each file, first and last. If empty, all.
+    PageChoice pages;
+    bool full_render = false;
     PrinterRequest printer;
     SheetRequest sheet;
     bool at_nominal_rate = false;
@@ -22,6 +33,7 @@ struct PlannedJob {
     wire::Job job;
     double nominal_rate = 0;
     std::vector<std::string> warnings;
+    std::vector<rip::File> converted;  // They have no names, and last as long as these.
 };
 
 /// Reads the printer file and every image's header, so that what can be known to fail does so before anything

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "control/cli/passwords.h"
 #include "control/cli/units.h"
 #include "io/text.h"
 
@@ -49,10 +50,13 @@ void add_turn_options(Options& options, Text angle_option, TurnChoice& choice) {
 
 void add_spool_options(Options& options, wire::Job& job) {
     options.add("--memory", "SIZE",
-                "The most for a turned or repeated image, or for copies; the rest is spooled", "1GiB",
-                [&](Text text) { job.set_memory(memory_of(text)); });
-    options.add("--spool", "DIR", "Where turned images are kept [spool in the cache folder]",
-                [&](Text text) { job.set_spool(text); });
+                "The most for a turned or repeated image, for backdrops or for copies; the rest is spooled",
+                "1GiB", [&](Text text) { job.set_memory(memory_of(text)); });
+    options.add("--spool", "DIR",
+                "Where turned images and spooled pages are kept [spool in the cache folder]", [&](Text text) {
+                    job.set_spool(text);
+                    job.mutable_limits()->set_scratch(text);
+                });
     options.add("--spool-limit", "SIZE", "The most that is kept there, or 0", "20GiB", [&](Text text) {
         job.set_spool_limit(
             text == "0" ? 0
@@ -119,6 +123,19 @@ void add_printer_options(Options& options, PrinterRequest& printer) {
                      printer.uncalibrated);
 }
 
+void add_page_options(Options& options, PageChoice& pages, rip::document::Limits& limits) {
+    options.add("--pages", "1-3,7", "Which pages of each file [all]",
+                [&](Text text) { pages.ranges = parse_pages(text); });
+    options.add_choice("--box", {"crop", "media", "bleed", "trim", "art"}, "Which box of a PDF's pages",
+                       "crop", [&](int box) { pages.box = static_cast<rip::document::Box>(box); });
+    options.add("--password-file", "FILE", "Passwords for PDFs, one a line [ask at the terminal]",
+                [&](Text text) { pages.passwords = read_passwords(text); });
+    options.add("--page-timeout", "TIME", "The longest that Ghostscript may work without a result", "5min",
+                [&](Text text) { limits.set_seconds(wait_of(text)); });
+    options.add("--page-memory", "SIZE", "The most that each of its processes may take", "4GiB",
+                [&](Text text) { limits.set_memory(memory_of(text)); });
+}
+
 void add_sheet_options(Options& options, PrintRequest& request) {
     SheetRequest& sheet = request.sheet;
     options.add("--width", "LENGTH", "Printed width, such as 20in or 500mm",
@@ -134,8 +151,9 @@ void add_sheet_options(Options& options, PrintRequest& request) {
     });
     options.add("--gap", "LENGTH", "Between repeats, or ACROSS:ALONG",
                 [&](Text text) { sheet.set_gap(text); });
-    options.add("--pages", "1-3,7", "Which pages of each file [all]",
-                [&](Text text) { request.pages = parse_pages(text); });
+    add_page_options(options, request.pages, *request.job.mutable_limits());
+    options.add_flag("--full-render", "Have Ghostscript draw all of every page, with no short cut",
+                     request.full_render);
     options.add("--copies", "N", "Collated, and rendered once", "1",
                 [&](Text text) { request.job.set_copies(parse_count(text, 1, 100'000)); });
 }

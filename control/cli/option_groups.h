@@ -38,6 +38,7 @@ void add_spool_options(Options& options, wire::Job& job);
 void add_output_options(Options& options, wire::Job& job, bool& wants_files);
 void add_printer_choice(Options& options, PrinterRequest& printer);
 void add_printer_options(Options& options, PrinterRequest& printer);
+void add_page_options(Options& options, PageChoice& pages, rip::document::Limits& limits);
 void add_sheet_options(Options& options, PrintRequest& request);
 void add_link_options(Options& options, dataplane::TransportOptions& transport, std::uint32_t& threads,
                       std::string& key_file);

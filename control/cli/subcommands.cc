@@ -28,10 +28,11 @@ Subcommand print() {
     add_delivery_options(options, request.job, cluster, &request.at_nominal_rate);
     return {"",
             "print",
-            "Print JPEG, PNG and TIFF files as ink drops",
+            "Print PDF, PostScript, JPEG, PNG and TIFF files as ink drops",
             R"(Examples:
   pressfeed print photo.jpg --width 20in --dpi 1200 -o out --preview out/proof.png
   pressfeed print a.tif b.png --dpi 1200x600 --bits 1 --profile press.icc -o out
+  pressfeed print label.pdf --box bleed --repeat 4x10 --spot CutContour=omit -o out
   pressfeed print photo.jpg --ring press1 --rate 500MiB/s --transport dpdk --json
 
 Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wrong call.)",
@@ -41,6 +42,30 @@ Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wron
                 if (!job.ring().empty() && !settings->wants_files) job.set_format(wire::Job::NONE);
                 job.set_turn(settings->turn.turn().number());
                 return run_print(settings->request, settings->cluster, settings->json);
+            }};
+}
+
+Subcommand inspect() {
+    struct Settings {
+        std::string path;
+        PageChoice pages;
+        rip::document::Limits limits;
+        bool json = false;
+    };
+    const auto settings = std::make_shared<Settings>();
+    Settings& s = *settings;
+    Options options;
+    options.add(
+        "FILE", "", "Any file that print takes", [&](Text text) { s.path = text; }, Count::required);
+    add_page_options(options, s.pages, s.limits);
+    options.add_flag("--json", "Print the report as one object", s.json);
+    return {"",
+            "inspect",
+            "Show a file's pages, images, fonts and spot colours, without rendering",
+            "Example:\n  pressfeed inspect brochure.pdf --pages 1-4",
+            options,
+            [settings] {
+                return run_inspect(settings->path, settings->pages, settings->limits, settings->json);
             }};
 }
 
@@ -222,13 +247,8 @@ Subcommand chart() {
 }  // namespace
 
 std::vector<Subcommand> subcommands() {
-    return {print(),
-            rotate(),
-            chart(),
-            producer(),
-            driver(),
-            doctor(),
-            {"", "bench", "Measure this host", "", {}, {}},
+    return {print(),    inspect(), rotate(), chart(),
+            producer(), driver(),  doctor(), {"", "bench", "Measure this host", "", {}, {}},
             feed()};
 }
 

@@ -7,11 +7,15 @@
 
 namespace pressfeed::control {
 
-void tell(const std::string& text) {
-    std::string line = "pressfeed: ";
+std::string printable(const std::string& text) {
+    std::string safe;
     for (const unsigned char c : text)
-        line += std::iscntrl(c) != 0 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-    std::fputs((line + '\n').c_str(), stderr);
+        safe += std::iscntrl(c) != 0 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+    return safe;
+}
+
+void tell(const std::string& text) {
+    std::fputs(fmt::format("pressfeed: {}\n", printable(text)).c_str(), stderr);
 }
 
 void output(const std::string& line) {

@@ -6,7 +6,9 @@ namespace pressfeed::control {
 constexpr int kExitFailed = 1;
 constexpr int kExitUsage = 2;
 
-/// Writes "pressfeed: <text>" to standard error. File names in it cannot steer the terminal.
+/// Text from a file or its name, which can then no longer steer the terminal.
+std::string printable(const std::string& text);
+/// Writes "pressfeed: <text>" to standard error, printably.
 void tell(const std::string& text);
 /// Writes a line to standard output, or throws.
 void output(const std::string& line);

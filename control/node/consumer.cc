@@ -19,7 +19,8 @@ double seconds(Clock::duration duration) { return std::chrono::duration<double>(
 std::shared_ptr<dataplane::Ring> make_ring(const wire::Reserve& order, int numa_node) {
     const wire::Job& job = order.job();
     const dataplane::Layout layout = layout_of(job);
-    const dataplane::RingDemand demand{job.producers(), order.threads(), job.rate(), job.reaction_seconds()};
+    const dataplane::RingDemand demand{job.producers(), order.threads(), job.rate(), job.reaction_seconds(),
+                                       order.run_bands()};
     return dataplane::Ring::create(layout, dataplane::size_ring(layout, demand),
                                    static_cast<dataplane::WaitMode>(job.wait_mode()), numa_node);
 }

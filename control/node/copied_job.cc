@@ -55,6 +55,7 @@ public:
     }
 
     void abandon() override { original_->abandon(); }
+    std::vector<std::string> take_warnings() override { return original_->take_warnings(); }
 
 private:
     /// True if the band is this thread's to render. Otherwise it has been kept.
@@ -100,13 +101,21 @@ private:
 
 }  // namespace
 
-std::unique_ptr<LoadedJob> load_job(const wire::Job& job, std::size_t threads) {
+std::unique_ptr<LoadedJob> load_job(const wire::Job& job, Role role) {
     if (job.pattern()) return load_pattern_job();
-    if (job.copies() <= 1) return load_image_job(job, threads);
+    // What fits the ring is ready before the press starts anyway.
+    const bool spools = job.rate() > 0 && !job.setups().empty() &&
+                        static_cast<double>(layout_of(job).total_bytes()) >
+                            std::min(job.rate() * job.reaction_seconds(), 0x1p29);
+    const auto load = [&](const wire::Job& spec) {
+        return spools ? load_spooled_job(spec, role) : load_rendered_job(spec, role);
+    };
+    if (job.copies() <= 1) return load(job);
     wire::Job one_copy = job;
     const int pages = job.pages_size() / static_cast<int>(job.copies());
     one_copy.mutable_pages()->DeleteSubrange(pages, job.pages_size() - pages);
-    return std::make_unique<CopiedJob>(one_copy, load_image_job(one_copy, threads));
+    one_copy.set_copies(1);
+    return std::make_unique<CopiedJob>(one_copy, load(one_copy));
 }
 
 }  // namespace pressfeed::control

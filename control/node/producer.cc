@@ -74,8 +74,9 @@ void Producer::obey(const wire::Message& command) {
     if (command.has_preload()) {
         if (jobs_.contains(command.job())) clean_up(command.job());
         const wire::Job& spec = command.preload().job();
-        jobs_[command.job()] = std::make_shared<Job>(Job{command.job(), command.preload(), layout_of(spec),
-                                                         load_job(spec, options_.threads), nullptr});
+        jobs_[command.job()] =
+            std::make_shared<Job>(Job{command.job(), command.preload(), layout_of(spec),
+                                      load_job(spec, {options_.threads, command.preload().rank()}), nullptr});
         return enqueue({jobs_[command.job()], std::nullopt});
     }
     const auto job = jobs_.find(command.job());
@@ -132,6 +133,8 @@ void Producer::run(std::size_t thread, const Task& task, wire::Message& reply) {
         job.loaded->prepare();
         job.outlet = sender_->open(job.order.ring_address(), job.layout.largest_band(), job.order.depth());
         reply.mutable_preloaded();
+        for (const std::string& warning : job.loaded->take_warnings())
+            reply.mutable_preloaded()->add_warnings(warning);
         return;
     }
     const wire::Compute& attempt = *task.band;
@@ -139,6 +142,8 @@ void Producer::run(std::size_t thread, const Task& task, wire::Message& reply) {
     const dataplane::Bytes band = job.outlet->begin(attempt.ticket(), attempt.slot()).first(place.bytes);
     job.loaded->make(thread, place, band.data());
     reply.mutable_computed()->set_ticket(attempt.ticket());
+    for (const std::string& warning : job.loaded->take_warnings())
+        reply.mutable_computed()->add_warnings(warning);
     if (!job.outlet->stays_in_process()) reply.mutable_computed()->set_checksum(io::checksum(band));
 
     const wire::Job& spec = job.order.job();

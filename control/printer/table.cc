@@ -155,6 +155,11 @@ std::string read_text_file(const std::string& path) {
     std::string text(file.size(), '\0');
     const io::Bytes bytes(reinterpret_cast<std::uint8_t*>(text.data()), text.size());
     file.read(0, bytes);
+    return decode_text(std::move(text));
+}
+
+std::string decode_text(std::string text) {
+    const io::ConstBytes bytes(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return io::to_utf8(bytes, "UTF-16");
     return text.substr(text.starts_with("\ufeff") ? 3 : 0);
 }

@@ -7,6 +7,8 @@ namespace pressfeed::control {
 
 /// A small text file, without any byte order mark. Errors do not name it.
 std::string read_text_file(const std::string& path);
+/// The same, of its bytes.
+std::string decode_text(std::string text);
 
 /// Numbers in columns, as a spreadsheet saves them. The first column says what each row is for.
 struct Table {

@@ -75,8 +75,20 @@ rip::Placement placement_of(const wire::Page& page) { return {run_of(page.across
 
 rip::Spool spool_of(const wire::Job& job) { return {job.memory(), job.spool(), job.spool_limit()}; }
 
+std::optional<std::uint32_t> owner_of(const wire::Job& job, std::uint32_t page) {
+    constexpr std::uint64_t kMostPixels = 1 << 30;
+    const std::uint32_t distinct = job.pages_size() / std::max(job.copies(), 1U);
+    const wire::Page& spec = job.pages(static_cast<int>(page));
+    // A page in layers is mostly copied or scaled, which any producer does as well.
+    if (!spec.has_drawn() || spec.drawn().has_cut() || job.producers() <= 1 || distinct < job.producers() ||
+        std::uint64_t{spec.width()} * spec.height() > kMostPixels)
+        return std::nullopt;
+    return page % distinct % job.producers();
+}
+
 std::string page_label(const wire::Page& page) {
-    return page.number() > 1 ? fmt::format("{}, page {}", page.path(), page.number()) : page.path();
+    return page.number() > (page.has_drawn() ? 0 : 1) ? fmt::format("{}, page {}", page.path(), page.number())
+                                                      : page.path();
 }
 
 std::string fill_name(const std::string& pattern, const std::string& stem, const std::string& page,

@@ -16,7 +16,11 @@ rip::Settings settings_of(const wire::Printer& printer);
 rip::Placement placement_of(const wire::Page& page);
 rip::Spool spool_of(const wire::Job& job);
 
-/// For messages: the file, and the page if it is not the first.
+/// The rank of the producer that is to have all of a page, so that only one interprets it. Other pages are
+/// shared out by bands.
+std::optional<std::uint32_t> owner_of(const wire::Job& job, std::uint32_t page);
+
+/// For messages: the file, and the page unless it is an image file's first.
 std::string page_label(const wire::Page& page);
 
 /// Fills in a printer's pattern for file names. Throws if it is malformed.

@@ -34,6 +34,7 @@ public:
     void deepen(std::uint32_t depth) { depth_ = std::max(depth_, depth); }
     /// True if a band is waiting, lies within the depth, and has a slot to go to.
     [[nodiscard]] bool can_start() const;
+    [[nodiscard]] BandNumber next() const { return to_retry_.empty() ? next_ : *to_retry_.begin(); }
     /// Starts the lowest waiting band. The result is valid until the next change.
     const Attempt& start(Ticket ticket, const std::string& producer, std::chrono::microseconds now);
     [[nodiscard]] Attempt* find(Ticket ticket);

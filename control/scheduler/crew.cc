@@ -25,7 +25,20 @@ bool Crew::has_stand_in(const std::string& name, Time now) const {
         workers, [&](const auto& entry) { return entry.first != name && trusted(entry.second, now); });
 }
 
-const std::string* Crew::choose(const BandLedger& ledger, Time now) const {
+std::uint32_t Crew::free_rank() const {
+    std::uint32_t rank = 0;
+    while (std::ranges::any_of(
+        workers, [&](const auto& entry) { return entry.second.rank == rank && !entry.second.silent; }))
+        ++rank;
+    return rank;
+}
+
+const std::string* Crew::choose(const BandLedger& ledger, Time now,
+                                std::optional<std::uint32_t> owner) const {
+    for (const auto& [name, worker] : workers) {
+        if (worker.rank == owner && trusted(worker, now) && worker.bad_deliveries == 0)
+            return ledger.attempts_of(name) < worker.depth ? &name : nullptr;
+    }
     const bool anyone_trusted = has_stand_in({}, now);
     const std::string* chosen = nullptr;
     std::pair<std::int64_t, std::uint32_t> best;  // Fewest failures, and then most room.

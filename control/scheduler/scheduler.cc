@@ -108,6 +108,11 @@ void Scheduler::bury(const wire::Gone& news) {
 void Scheduler::handle(Job& job, const std::string& from, const wire::Message& event) {
     if (event.has_finished()) return finish(job, event.finished());
     if (job.stage >= Stage::ending) return;
+    for (const std::string& warning :
+         event.has_preloaded() ? event.preloaded().warnings() : event.computed().warnings()) {
+        if (std::count(job.outcome.warnings().begin(), job.outcome.warnings().end(), warning) == 0)
+            job.outcome.add_warnings(warning);
+    }
     switch (event.body_case()) {
         case wire::Message::kReserved: return take_ring(job, event.reserved());
         case wire::Message::kComputed: return expel(job, event.computed());
@@ -143,7 +148,8 @@ void Scheduler::recruit(Job& job) {
         // A link is as much a stage of the work as a thread is, and needs bands of its own to stay busy.
         const std::uint32_t links =
             facts.data_address().empty() ? 0 : facts.interfaces() * job.spec.connections() + 1;
-        job.crew.workers[name] = {std::max(facts.threads(), links), facts.dropped_packets()};
+        job.crew.workers[name] = {std::max(facts.threads(), links), facts.dropped_packets(),
+                                  job.crew.free_rank()};
         if (job.stage >= Stage::preloading) preload(job, name);
     }
 }
@@ -151,12 +157,14 @@ void Scheduler::recruit(Job& job) {
 void Scheduler::preload(Job& job, const std::string& name) {
     Crew::Worker& worker = job.crew.workers.at(name);
     // However many producers stall, their shares together leave slots for a full depth of bands.
-    worker.depth = std::min(io::divide_up(job.ring.depth(), job.spec.producers()),
-                            dataplane::kBandsPerThread * worker.lanes);
+    worker.depth = std::min<std::uint64_t>(
+        io::divide_up(job.ring.depth(), job.spec.producers()),
+        std::max<std::uint64_t>(job.run_bands, std::uint64_t{dataplane::kBandsPerThread} * worker.lanes));
     wire::Preload& preload = *command(name, job).mutable_preload();
     *preload.mutable_job() = job.spec;
     preload.set_ring_address(job.ring.ring_address());
     preload.set_depth(worker.depth);
+    preload.set_rank(worker.rank);
 }
 
 void Scheduler::expel(Job& job, const wire::Computed& result) {
@@ -236,6 +244,12 @@ void Scheduler::reserve(Job& job) {
                                                              reserve.threads(),
                                                              job.spec.rate() * job.spec.reaction_seconds()));
     }
+    const dataplane::Layout& layout = job.layout.emplace(layout_of(job.spec));
+    for (int page = 0; page < job.spec.pages_size(); ++page) {
+        if (owner_of(job.spec, page))
+            job.run_bands = std::max(job.run_bands, layout.first_band(page + 1) - layout.first_band(page));
+    }
+    reserve.set_run_bands(job.run_bands);
     *reserve.mutable_job() = job.spec;
 }
 
@@ -244,7 +258,8 @@ void Scheduler::replace_laggard(Job& job) {
     const std::chrono::duration<double> reaction(job.spec.reaction_seconds());
     const Time least = job.spec.rate() > 0
                            ? std::min<Time>(std::chrono::duration_cast<Time>(reaction / 4), kSilence)
-                           : kSilence;
+                       : job.spec.setups().empty() ? Time(kSilence)
+                                                   : kDrawingPatience;
     const BandLedger::Attempt* oldest = job.ledger.oldest();
     if (oldest == nullptr || now_ - oldest->started < job.crew.patience(least) ||
         !job.crew.has_stand_in(oldest->producer, now_))
@@ -255,7 +270,8 @@ void Scheduler::replace_laggard(Job& job) {
 
 void Scheduler::assign_bands(Job& job) {
     while (job.ledger.can_start()) {
-        const std::string* chosen = job.crew.choose(job.ledger, now_);
+        const std::string* chosen =
+            job.crew.choose(job.ledger, now_, owner_of(job.spec, job.layout->place(job.ledger.next()).page));
         if (chosen == nullptr) return;
         describe(job.ledger.start(new_ticket(), *chosen, now_), *command(*chosen, job).mutable_compute());
     }

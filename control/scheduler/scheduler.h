@@ -27,6 +27,8 @@ public:
     static constexpr std::chrono::milliseconds kSilence{300};
     /// A job fails after this long with no producer to work for it.
     static constexpr std::chrono::seconds kPatience{15};
+    /// A band of a PDF may take this long before others get it too, since it may wait for its whole page.
+    static constexpr std::chrono::seconds kDrawingPatience{5};
     /// A producer is given up when its whole depth of bands fails to arrive this many times in a row.
     static constexpr std::uint32_t kMaxBadRounds = 8;
 
@@ -52,6 +54,8 @@ private:
         Stage stage = Stage::waiting_for_nodes;
         Time started{};  // On the caller's clock.
         Time staffed{};  // When it last had a producer that answers.
+        std::optional<dataplane::Layout> layout;
+        std::uint64_t run_bands = 0;
         Crew crew;
         wire::Reserved ring;
         BandLedger ledger;

@@ -74,6 +74,8 @@ public:
     [[nodiscard]] const std::vector<PageFormat>& pages() const { return pages_; }
     [[nodiscard]] std::size_t band_bytes() const { return band_bytes_; }
     [[nodiscard]] BandNumber band_count() const { return first_bands_.back(); }
+    /// One past the last page gives the end.
+    [[nodiscard]] BandNumber first_band(std::size_t page) const { return first_bands_[page]; }
     [[nodiscard]] std::size_t largest_band() const { return largest_band_; }
     [[nodiscard]] std::uint64_t total_bytes() const { return total_bytes_; }
 

@@ -34,7 +34,8 @@ RingSize size_ring(const Layout& layout, const RingDemand& demand) {
     constexpr std::uint64_t kMaxDepth = 1 << 15;
     const std::uint64_t most = std::min(
         std::clamp<std::uint64_t>(kMaxRingBytes / layout.largest_band(), 2, kMaxDepth), layout.band_count());
-    const std::uint64_t at_work = std::uint64_t{kBandsPerThread} * demand.threads;
+    const std::uint64_t at_work =
+        std::max(std::uint64_t{kBandsPerThread} * demand.threads, demand.run_bands * demand.producers);
     const std::uint64_t reserve =
         demand.rate > 0 ? bands_to_hold(layout, std::max(1.0, demand.rate * demand.reaction_seconds), most)
                         : 0;

@@ -15,6 +15,7 @@ struct RingDemand {
     std::uint32_t threads = 1;  // Of all producers together.
     double rate = 0;            // Bytes a second, or 0 for a job that is not paced.
     double reaction_seconds = 0;
+    std::uint64_t run_bands = 0;  // The most in a row that go to one producer.
 };
 
 /// An unpaced ring is just deep enough to keep every thread busy, so that it stays in the cache.

@@ -25,6 +25,9 @@ public:
     Descriptor create(const std::string& name, std::uint64_t bytes);
     [[nodiscard]] std::string final_path(const std::string& name) const { return destination_ / name; }
 
+    /// The hidden folder, which may also serve for files that are never committed.
+    [[nodiscard]] const std::filesystem::path& hidden() const { return hidden_; }
+
     /// Moves every file into place. If one cannot be moved, none stays.
     void commit();
     /// Makes the new names last through a power cut.

@@ -1,6 +1,7 @@
 #pragma once
 #include <sys/types.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -8,23 +9,35 @@
 
 namespace pressfeed::io {
 
-/// Another run of this program. It never outlives this object or the thread that made it.
+/// A part of the product that is in a file of its own: at `built` beside this program, or where `meson
+/// install` puts it.
+std::filesystem::path find_module(const std::filesystem::path& built);
+
+/// A process that never outlives this object or the thread that made it.
 class Child {
 public:
-    /// `input` becomes its standard input: unlike an argument, other users cannot see it.
+    /// Another run of this program. `input` becomes its standard input: unlike an argument, other users
+    /// cannot see it.
     Child(const std::vector<std::string>& arguments, const std::string& input, const std::vector<int>& cpus);
+    Child(const std::string& program, const std::vector<std::string>& arguments, const Descriptor& input);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
-    ~Child();
+    ~Child() { end(); }
 
     /// True once the process has ended.
     [[nodiscard]] bool ended();
-    /// The start of what it has written to standard error.
+    /// Kills it unless it has ended, and returns its status as waitpid gives it.
+    int end();
+    /// The start of what it has written to standard output and error.
     [[nodiscard]] std::string messages() const;
 
 private:
+    void start(const char* program, const char* name, const std::vector<std::string>& arguments, int input,
+               const std::vector<int>& cpus);
+
     Descriptor messages_;
     pid_t pid_ = -1;  // Negative once reaped.
+    int status_ = 0;
 };
 
 }  // namespace pressfeed::io

@@ -14,6 +14,8 @@ constexpr std::size_t kPiecePixels = 2 * kChunkPixels;
 }  // namespace
 
 Separator::Separator(const Pixels& pixels, const Settings& settings) : pixels_(pixels) {
+    if (pixels.blackened) blackened_ = settings.process_channel(3);
+    folded_ = !pixels.blackened;
     plan_finishes(settings);
     plan_colour(settings);
     tops_.fill(kSolid);
@@ -148,6 +150,7 @@ void Separator::separate_piece(const std::uint8_t* pixels, std::size_t count, co
             step.map.apply(samples[step.from], count, colour[step.to], !pixels_.deep);
     }
 
+    if (blackened_ >= 0) std::fill_n(colour[blackened_], kPiecePixels, kSolid);
     for (const auto& [sample, channel] : plates_) take_larger(samples[sample], count, colour[channel]);
     for (const MergedSpot& spot : merged_) {
         for (std::size_t i = 0; i < channels_; ++i)

@@ -19,6 +19,7 @@ public:
 
     /// The other inks stay empty, and their rows are not written.
     [[nodiscard]] InkSet used() const { return used_; }
+    [[nodiscard]] std::size_t pixel_bytes() const { return pixels_.pixel_bytes(); }
     [[nodiscard]] const InkLimit& limit() const { return *limit_; }
 
     void separate(const std::uint8_t* pixels, std::size_t count, const InkRows& out) const;
@@ -53,6 +54,7 @@ private:
     InkSet used_;
     InkSet artwork_;  // The inks that are not generated.
     bool folded_ = true;
+    int blackened_ = -1;        // The channel that is solid throughout.
     std::optional<Grid> grid_;  // Gives the inks if folded, and otherwise the channels.
     std::vector<std::size_t> grid_rows_;
     std::vector<Mapping> direct_;                                // The same, from single samples.

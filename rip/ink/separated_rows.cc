@@ -8,8 +8,10 @@ namespace {
 
 class SeparatedRows final : public ToneRows {
 public:
-    SeparatedRows(RowReader& source, Size size, const Separator& separator, const Chokes& chokes)
+    SeparatedRows(RowReader& source, Size size, const Separator& separator, const Chokes& chokes,
+                  bool by_marks)
         : source_(source),
+          marked_(by_marks ? kKept : 0),
           size_(size),
           separator_(separator),
           chokes_(chokes),
@@ -38,6 +40,7 @@ private:
 
     const InkRows& separated(std::uint32_t y) {
         return separated_.get(y, [&](const InkRows& out) {
+            if (!marked_.empty()) return separate_marks(y, out);
             separator_.separate(source_.row(y), size_.width, out);
             for (std::size_t ink = 0; ink < kMaxInks; ++ink) {
                 if (out[ink] != nullptr && chokes_[ink].across.reach > 0)
@@ -45,6 +48,24 @@ private:
                 repeat_ends(out[ink], size_.width);
             }
         });
+    }
+
+    void separate_marks(std::uint32_t y, const InkRows& out) {
+        const Stretches& marks = *source_.marks(y);
+        const std::uint8_t* pixels = source_.row(y);
+        Stretches& before = marked_[y % kKept];
+        InkRows part{};
+        for (std::size_t ink = 0; ink < kMaxInks; ++ink) {
+            for (std::size_t i = 0; out[ink] != nullptr && i < before.size(); ++i)
+                std::fill(out[ink] + before[i].first, out[ink] + before[i].end, 0);
+        }
+        before = marks;
+        for (const Stretch stretch : marks) {
+            for (std::size_t ink = 0; ink < kMaxInks; ++ink)
+                part[ink] = out[ink] == nullptr ? nullptr : out[ink] + stretch.first;
+            separator_.separate(pixels + stretch.first * separator_.pixel_bytes(),
+                                stretch.end - stretch.first, part);
+        }
     }
 
     // Each pass doubles the run of tones that a place holds the least of.
@@ -82,6 +103,7 @@ private:
     }
 
     RowReader& source_;
+    std::vector<Stretches> marked_;  // What each of the separated lines holds.
     Size size_;
     const Separator& separator_;
     Chokes chokes_;
@@ -102,8 +124,8 @@ Choke::Choke(double printer_pixels, std::uint32_t source, std::uint32_t printed)
 }
 
 std::unique_ptr<ToneRows> separate_rows(RowReader& source, Size size, const Separator& separator,
-                                        const Chokes& chokes) {
-    return std::make_unique<SeparatedRows>(source, size, separator, chokes);
+                                        const Chokes& chokes, bool by_marks) {
+    return std::make_unique<SeparatedRows>(source, size, separator, chokes, by_marks);
 }
 
 }  // namespace pressfeed::rip

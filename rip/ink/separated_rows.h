@@ -21,8 +21,9 @@ struct InkChoke {
 };
 using Chokes = std::array<InkChoke, kMaxInks>;
 
-/// The rows of `source` as ink. It and `separator` outlive the result.
+/// The rows of `source` as ink. It and `separator` outlive the result. `by_marks` leaves no ink outside
+/// the source's marks, without looking there; it cannot choke.
 std::unique_ptr<ToneRows> separate_rows(RowReader& source, Size size, const Separator& separator,
-                                        const Chokes& chokes);
+                                        const Chokes& chokes, bool by_marks);
 
 }  // namespace pressfeed::rip

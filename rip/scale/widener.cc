@@ -198,10 +198,12 @@ Widener::Widener(std::uint32_t source, const Run& across, Filter filter)
 
     const std::size_t ratio = across.printed / source;
     if (across.printed % source == 0 && (ratio == 2 || ratio == 4 || ratio == 8) && across.repeats == 1 &&
-        across.before % ratio == 0 && filter != Filter::edge) {
-        std::tie(ratio_, margin_) = std::pair(ratio, across.before);
+        across.before % ratio == across.cut_before % ratio && filter != Filter::edge) {
+        std::tie(ratio_, margin_) = std::pair(ratio, std::size_t{across.before} - across.cut_before);
         whole_first_ = io::divide_up(across.before + ratio, kChunkPixels);
-        whole_end_ = std::max(whole_first_, (across.before + across.printed - ratio) / kChunkPixels);
+        whole_end_ =
+            std::max(whole_first_,
+                     (across.before + std::max<std::size_t>(across.shown(), ratio) - ratio) / kChunkPixels);
     }
 
     const std::size_t tables = chunks + extra_.size();

@@ -54,7 +54,7 @@ private:
     std::size_t whole_first_ = 0;
     std::size_t whole_end_ = 0;
     std::size_t ratio_ = 0;
-    std::size_t margin_ = 0;
+    std::size_t margin_ = 0;  // It wraps round where the image starts left of the sheet.
     Neighbour neighbour_ = Neighbour::unused;
 };
 

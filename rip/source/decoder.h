@@ -26,8 +26,11 @@ public:
 };
 
 using File = std::shared_ptr<const io::InputFile>;
-/// Which image of a file: a TIFF directory's offset, and 0 in other formats.
+/// Which image of a file: a TIFF directory's offset, and mostly 0 in other formats.
 using ImageId = std::uint64_t;
+// A JPEG from a PDF, where only its samples count, as they are stored or inverted.
+constexpr ImageId kBareJpeg = 1;
+constexpr ImageId kBareInvertedJpeg = 2;
 
 // The content decides the format, never the name.
 std::vector<ImageId> list_images(const File& file);
@@ -35,7 +38,8 @@ std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id, const Spool&
 
 bool is_tiff(const io::InputFile& file);
 
-std::unique_ptr<Decoder> open_jpeg(const File& file, const Spool& spool);
+std::unique_ptr<Decoder> open_jpeg(const File& file, ImageId id, const Spool& spool);
+std::unique_ptr<Decoder> open_netpbm(const File& file);
 std::unique_ptr<Decoder> open_png(const File& file);
 std::unique_ptr<Decoder> open_tiff(const File& file, ImageId id);
 std::vector<ImageId> list_tiff_pages(const File& file);

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-enum class Format { jpeg, png, tiff };
+enum class Format { jpeg, png, tiff, netpbm };
 
 std::string first_bytes(const io::InputFile& file) {
     std::array<std::uint8_t, 8> bytes{};
@@ -21,8 +21,10 @@ Format format_of(const io::InputFile& file) {
     if (start.starts_with("\xff\xd8\xff")) return Format::jpeg;
     if (start.starts_with("\x89PNG")) return Format::png;
     if (is_tiff(file)) return Format::tiff;
+    if (start.size() > 2 && start[0] == 'P' && start[1] >= '4' && start[1] <= '7' && start[2] <= ' ')
+        return Format::netpbm;
     if (start.empty()) io::fail("the file is empty");
-    io::fail("unsupported format: pressfeed prints JPEG, PNG and TIFF");
+    io::fail("unsupported format: pressfeed prints PDF, PostScript, JPEG, PNG, TIFF and PAM");
 }
 
 /// Converters often leave an RGB profile on an image that they made grey. It says nothing of these pixels.
@@ -52,7 +54,8 @@ std::vector<ImageId> list_images(const File& file) {
 std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id, const Spool& spool) {
     std::unique_ptr<Decoder> decoder;
     switch (format_of(*file)) {
-        case Format::jpeg: decoder = open_jpeg(file, spool); break;
+        case Format::jpeg: decoder = open_jpeg(file, id, spool); break;
+        case Format::netpbm: decoder = open_netpbm(file); break;
         case Format::png: decoder = open_png(file); break;
         case Format::tiff: decoder = open_tiff(file, id); break;
     }

@@ -81,7 +81,8 @@ struct Pixels {
     ProfileBytes profile;  // Empty if there is none.
     std::vector<Spot> spots;
     bool alpha = false;
-    bool deep = false;  // 16 bits a sample, not 8.
+    bool deep = false;       // 16 bits a sample, not 8.
+    bool blackened = false;  // It is to print as if solid black were overprinted on all of it.
 
     [[nodiscard]] std::size_t alpha_channel() const { return channels(space) + spots.size(); }
     /// More than four are padded to a multiple of four, which is how the kernels take them.
@@ -99,6 +100,7 @@ struct Image : Pixels {
     Resolution resolution;
     io::Turn orientation;   // What shows it the right way up.
     bool line_art = false;  // One bit a pixel: its edges must stay sharp.
+    bool drawn = false;     // At the printer's resolution, and its readers know their marks.
     std::vector<std::string> warnings;
 
     [[nodiscard]] io::Shape shape() const { return {size.width, size.height, 8 * pixel_bytes()}; }

@@ -90,7 +90,7 @@ struct Libjpeg : jpeg_decompress_struct {
 
 class JpegDecoder final : public Decoder {
 public:
-    JpegDecoder(const File& file, Spool spool) : jpeg_(file), spool_(std::move(spool)) {
+    JpegDecoder(const File& file, ImageId id, Spool spool) : jpeg_(file), spool_(std::move(spool)) {
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);   // Exif
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xffff);   // ICC
         jpeg_save_markers(&jpeg_, JPEG_APP0 + 13, 0xffff);  // Photoshop
@@ -101,8 +101,9 @@ public:
         image.size = {jpeg_.image_width, jpeg_.image_height};
         image.space = jpeg_.num_components == 1 ? ColourSpace::grey : ColourSpace::rgb;
         if (jpeg_.num_components == 4) image.space = ColourSpace::cmyk;
-        inverted_ = image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE;
-        read_metadata();
+        inverted_ = id == 0 ? image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE
+                            : id == kBareInvertedJpeg;
+        if (id == 0) read_metadata();
     }
 
     void decode(std::uint32_t first_row, std::uint32_t rows, std::uint8_t* out) override {
@@ -170,8 +171,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Decoder> open_jpeg(const File& file, const Spool& spool) {
-    return std::make_unique<JpegDecoder>(file, spool);
+std::unique_ptr<Decoder> open_jpeg(const File& file, ImageId id, const Spool& spool) {
+    return std::make_unique<JpegDecoder>(file, id, spool);
 }
 
 }  // namespace pressfeed::rip

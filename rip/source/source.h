@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rip/source/decoder.h"
+#include "rip/source/stretches.h"
 
 namespace pressfeed::rip {
 
@@ -16,6 +17,19 @@ public:
     virtual const std::uint8_t* row(std::uint32_t y) = 0;
     /// Says that no row will be asked for soon, so that other readers need not wait for this one.
     virtual void rest() {}
+
+    // A drawn page knows more of its rows.
+
+    /// The row is blank paper but for these, which are whole chunks. Null if that is not known.
+    virtual const Stretches* marks(std::uint32_t /*y*/) { return nullptr; }
+    /// The same row, or an equal one before it.
+    virtual std::uint32_t first_alike(std::uint32_t y) { return y; }
+    /// What an overlay's row hides, and where it overprints solid black.
+    struct Cover {
+        Stretches hidden;
+        Stretches blackened;
+    };
+    virtual const Cover* cover(std::uint32_t /*y*/) { return nullptr; }
 };
 
 using MakeDecoder = std::function<std::unique_ptr<Decoder>()>;
@@ -34,6 +48,8 @@ class Source {
 public:
     /// An image whose rows will be `revisited` is held, if decoding it again would be slow.
     Source(const File& file, ImageId id, io::Turn turn = {}, const Spool& spool = {}, bool revisited = false);
+    Source(Image image, MakeReader make_reader)
+        : image_(std::move(image)), make_reader_(std::move(make_reader)) {}
 
     [[nodiscard]] const Image& image() const { return image_; }
     [[nodiscard]] std::unique_ptr<RowReader> reader() const { return make_reader_(); }

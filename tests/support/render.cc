@@ -45,10 +45,10 @@ Drops render(const std::shared_ptr<const rip::Page>& page, std::uint32_t band_ro
     std::vector<ByteVector> packed;
     packed.reserve(inks.size());
     for (const rip::Ink& ink : inks) packed.emplace_back(rip::packed_bytes(width, ink.bits) * height, 0xaa);
-    rip::Renderer renderer(page);
+    rip::Renderer renderer(rip::Sheet{{page}});
     for (std::uint32_t band = io::divide_up(height, band_rows); band-- > 0;) {
         const std::uint32_t first = band * band_rows;
-        rip::Renderer::Planes planes{};
+        rip::Planes planes{};
         for (std::size_t ink = 0; ink < inks.size(); ++ink)
             planes[ink] =
                 io::RowsOut{packed[ink].data(), static_cast<std::ptrdiff_t>(packed[ink].size() / height)}

@@ -1,0 +1,14 @@
+#pragma once
+#include <optional>
+
+#include "rip/interpreter/objects.h"
+
+namespace pressfeed::rip::interpreter {
+
+/// The image in its own unit square, if pressfeed's decoders would read it as Ghostscript does.
+std::optional<Photo> as_photo(const Object& image);
+
+/// Writes such an image as a JPEG or PAM file.
+Reply extract_photo(Object image, const std::string& path);
+
+}  // namespace pressfeed::rip::interpreter

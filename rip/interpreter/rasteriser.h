@@ -1,0 +1,70 @@
+#pragma once
+#include <exception>
+#include <optional>
+
+#include "io/memory/memory.h"
+#include "rip/document/strip.h"
+#include "rip/interpreter/ghostscript.h"
+
+namespace pressfeed::rip::interpreter {
+
+/// Says which rows of an interpreted page to draw, and takes them.
+class RowTaker {
+public:
+    struct Rows {
+        std::uint32_t first = 0;
+        std::uint32_t end = 0;  // Within one strip. With no rows, the page is finished.
+    };
+
+    virtual ~RowTaker() = default;
+    /// Called when the rows that it asked for before have all been taken.
+    virtual Rows wanted() = 0;
+    virtual void take(std::uint8_t* row) = 0;
+};
+
+/// Ghostscript's display device, which interprets a page once into a list and draws any of its bands from
+/// that.
+class Rasteriser {
+public:
+    Rasteriser(const document::Request::Colour& colour, std::string scratch);
+
+    struct Task {
+        const document::Drawing& drawing;
+        std::string path;  // Of a PDF of one page.
+        bool transparency = false;
+        /// One bit a pixel, and every paint black, whatever the drawing's depth.
+        bool silhouette = false;
+    };
+
+    /// Throws if the page is damaged, before any row is taken. The rasteriser is of no more use then.
+    void draw(const Task& task, RowTaker& taker);
+    /// The fonts that Ghostscript did not find in the page that it is drawing, each with the one it took.
+    [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& stand_ins() const {
+        return stand_ins_;
+    }
+
+private:
+    void judge_messages();
+    RowTaker::Rows next_rows();
+    [[nodiscard]] std::vector<std::string> options(const document::Request::Colour& colour) const;
+
+    std::string scratch_;
+    std::uint32_t intent_;
+    Ghostscript ghostscript_;
+    std::vector<std::pair<std::string, std::string>> stand_ins_;
+
+    // While a page is drawn.
+    RowTaker* taker_ = nullptr;
+    std::pair<int, int> device_size_;
+    std::pair<int, int> size_;
+    bool begun_ = false;
+    io::Memory buffer_;
+    std::size_t stride_ = 0;
+    RowTaker::Rows left_;
+    std::uint32_t drawn_ = 0;
+    std::exception_ptr error_;
+
+    friend struct DisplayCalls;
+};
+
+}  // namespace pressfeed::rip::interpreter
