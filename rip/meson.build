@@ -1,10 +1,9 @@
 subdir('document')
-subdir('interpreter')
 
 lcms = dependency('lcms2')
 libjpeg = dependency('libjpeg')
 libpng = dependency('libpng')
-rip_needs = [interpreter_protocol, lcms, libjpeg, libpng, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
+rip_needs = [io, protobuf, lcms, libjpeg, libpng, dependency('libexif'), dependency('libdeflate'), dependency('zlib')]
 
 blue_noise = custom_target(
   output: 'blue_noise_ranks.cc',
@@ -19,10 +18,12 @@ blue_noise = custom_target(
 )
 
 rip = declare_dependency(
+  sources: document_messages[1],
   dependencies: rip_needs,
   link_with: static_library(
     'rip',
     blue_noise,
+    document_messages,
     'chart/calibration.cc',
     'chart/chart.cc',
     'colour/colour_kernels.cc',
@@ -30,11 +31,13 @@ rip = declare_dependency(
     'colour/grid.cc',
     'colour/profile.cc',
     'colour/separator.cc',
+    'document/channel.cc',
     'document/document.cc',
     'document/drawn_rows.cc',
     'document/interpreter.cc',
     'document/page_opener.cc',
     'document/page_planner.cc',
+    'document/strip.cc',
     'document/studio.cc',
     'document/working_space.cc',
     'ink/curve.cc',
@@ -81,3 +84,5 @@ rip = declare_dependency(
     dependencies: rip_needs,
   ),
 )
+
+subdir('interpreter')

@@ -14,10 +14,8 @@ Filter enlarging_filter(const Page& page) {
     return filter == Filter::edge && !(wider && longer) ? Filter::bicubic : filter;
 }
 
-bool inks_paper(const Settings& settings) {
-    return std::ranges::any_of(settings.inks, [](const Ink& ink) {
-        return ink.generate == Ink::Generate::flood || ink.generate == Ink::Generate::alpha;
-    });
+bool leaves_blanks_alone(const Image& image, const Settings& settings) {
+    return image.drawn && !image.blackened && !settings.chokes() && !settings.generates(Ink::Generate::flood);
 }
 
 void clear_borders(const Run& across, std::uint32_t border, io::Memory& gains) {
@@ -58,8 +56,7 @@ Page::Page(std::shared_ptr<Plan> job_plan, std::shared_ptr<Source> image_source,
                                                                               : plan->settings().filter),
       enlarging(enlarging_filter(*this)),
       separator(plan->separator_for(source->image())),
-      skips_blanks(source->image().drawn && !source->image().blackened && !plan->settings().chokes() &&
-                   !inks_paper(plan->settings())),
+      skips_blanks(leaves_blanks_alone(source->image(), plan->settings())),
       widener(separated.width, place.across, enlarging),
       screen(plan->screen()),
       heads(plan->settings(), place.sheet()) {

@@ -37,6 +37,10 @@ int Settings::process_channel(int colour) const {
     return -1;
 }
 
+bool Settings::generates(Ink::Generate how) const {
+    return std::ranges::count(inks, how, &Ink::generate) > 0;
+}
+
 bool Settings::chokes() const {
     return std::ranges::any_of(inks, [](const Ink& ink) { return ink.choke_inches > 0; });
 }

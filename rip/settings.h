@@ -86,6 +86,7 @@ struct Settings {
     /// does not say, and then the inks' names do.
     [[nodiscard]] int process_channel(int colour) const;
     [[nodiscard]] bool chokes() const;
+    [[nodiscard]] bool generates(Ink::Generate how) const;
     /// The dark ink of the black channel, or -1.
     [[nodiscard]] int black_ink() const;
 };

@@ -1,6 +1,8 @@
 tests = executable(
   'pressfeed_tests',
   'control/corpus_test.cc',
+  'control/document_failure_test.cc',
+  'control/document_test.cc',
   'control/driver_test.cc',
   'control/failure_test.cc',
   'control/link_test.cc',
@@ -8,6 +10,7 @@ tests = executable(
   'control/printer_file_test.cc',
   'control/rotate_test.cc',
   'control/sheet_test.cc',
+  'control/short_cut_test.cc',
   'control/scheduler_test.cc',
   'control/transport_test.cc',
   'control/units_test.cc',
@@ -25,9 +28,11 @@ tests = executable(
   'rip/samples_test.cc',
   'rip/scale_test.cc',
   'rip/source_test.cc',
+  'rip/strip_test.cc',
   'support/files.cc',
   'support/images.cc',
   'support/main.cc',
+  'support/pdf.cc',
   'support/program.cc',
   'support/render.cc',
   cpp_args: [
@@ -39,4 +44,4 @@ tests = executable(
   override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : '0')],
   build_by_default: false,
 )
-test('all', tests, depends: [pressfeed, dpdk_module], timeout: 900)
+test('all', tests, depends: [pressfeed, interpreter, dpdk_module], timeout: 900)

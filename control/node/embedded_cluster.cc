@@ -92,6 +92,7 @@ wire::Finished EmbeddedCluster::run(wire::Job job, const io::Interrupts& interru
     job.set_consumer(kConsumerName);
     job.set_producers(options_.producers);
     job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 1);
+    const bool has_files = !job.setups().empty() || job.copies() > 1;
     wire::Message submit = message_for(id);
     *submit.mutable_submit()->mutable_job() = std::move(job);
     client_.send(std::move(submit));
@@ -107,8 +108,14 @@ wire::Finished EmbeddedCluster::run(wire::Job job, const io::Interrupts& interru
             report_ended_children();
         }
         for (const wire::Message& message : batch.messages()) {
-            if (message.has_finished()) return message.finished();
-            progress(message.released().bytes());
+            if (!message.has_finished()) {
+                progress(message.released().bytes());
+                continue;
+            }
+            // Killing them is quicker, but would leave their scratch folders.
+            for (auto child = children_.begin(); has_files && child != children_.end(); ++child)
+                child->second.stop();
+            return message.finished();
         }
     }
 }

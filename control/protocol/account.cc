@@ -27,6 +27,15 @@ void describe_use(const wire::Ink& ink, const Counts& counts, Json& json) {
     json["cost"] = ink.has_price() ? Json(picolitres * 1e-12 * ink.price()) : Json();
 }
 
+Json describe_short_cuts(const rip::document::PagePlan& plan) {
+    Json taken = Json::array();
+    if (plan.cut().has_photo()) taken.push_back("photograph");
+    if (!plan.cut().has_photo() && plan.drawing().depth() != rip::document::COLOUR)
+        taken.push_back(plan.drawing().depth() == rip::document::BLACK ? "black" : "grey");
+    if (plan.cut().identity() != 0) taken.push_back("shared backdrop");
+    return taken;
+}
+
 }  // namespace
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -75,6 +84,7 @@ Json describe_print(const wire::Job& job, const wire::Finished& result, const st
                          {"x_dpi", printer.x_dpi()},
                          {"y_dpi", printer.y_dpi()},
                          {"inks", std::move(planes)}});
+        if (page.has_drawn()) pages.back()["short_cuts"] = describe_short_cuts(page.drawn());
         if (const std::string preview = preview_path(job, index); !preview.empty())
             pages.back()["preview"] = preview;
     }

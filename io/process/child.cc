@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,6 +53,13 @@ void Child::start(const char* program, const char* name, const std::vector<std::
         execv(program, argv.data());
     }
     _exit(127);
+}
+
+void Child::stop() {
+    if (pid_ < 0) return;
+    const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), "cannot wait for a child");
+    kill(pid_, SIGTERM);
+    wait_readable({process.get()}, std::chrono::seconds(1));
 }
 
 int Child::end() {

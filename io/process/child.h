@@ -26,6 +26,8 @@ public:
 
     /// True once the process has ended.
     [[nodiscard]] bool ended();
+    /// Asks it to end, and gives it a moment to clear up.
+    void stop();
     /// Kills it unless it has ended, and returns its status as waitpid gives it.
     int end();
     /// The start of what it has written to standard output and error.

@@ -70,7 +70,8 @@ void Separator::plan_finishes(const Settings& settings) {
 
 void Separator::plan_colour(const Settings& settings) {
     const Conversion conversion(pixels_.space, pixels_.profile, settings);
-    const std::vector<Conversion::Direct>& direct = conversion.direct();
+    std::vector<Conversion::Direct> direct = conversion.direct();
+    if (pixels_.as_ink) direct[settings.process_channel(3)].curve = {};
     const std::vector<std::vector<Tone>> channel_nodes =
         direct.empty() ? conversion.sample_grid() : std::vector<std::vector<Tone>>();
     channels_ = conversion.channel_count();

@@ -9,6 +9,7 @@ namespace pressfeed::rip::document {
 namespace {
 
 using CanvasPointer = std::shared_ptr<Studio::Canvas>;
+using Canvases = std::vector<std::pair<CanvasPointer, StripFormat>>;
 
 class CanvasReader final : public RowReader {
 public:
@@ -61,7 +62,7 @@ private:
 /// Rows that are made of several drawings.
 class JointReader : public RowReader {
 public:
-    JointReader(Studio& studio, const std::vector<std::pair<CanvasPointer, StripFormat>>& canvases) {
+    JointReader(Studio& studio, const Canvases& canvases) {
         for (const auto& [canvas, format] : canvases) parts_.emplace_back(studio, canvas, format);
     }
 
@@ -98,16 +99,17 @@ private:
     std::uint32_t row_ = CanvasReader::kNone;
 };
 
-/// Each drawing has three of the spots, and the first has CMYK too.
-class SpotReader final : public JointReader {
+/// Each drawing has `each` of the spots, and the first has CMYK too. For alpha, the last is the first again,
+/// on ink.
+class PlaneReader final : public JointReader {
 public:
-    static constexpr std::size_t kEach = kSpotsAtOnce - 1;
-
-    SpotReader(Studio& studio, const std::vector<std::pair<CanvasPointer, StripFormat>>& canvases,
-               std::size_t spots)
+    PlaneReader(Studio& studio, const Canvases& canvases, std::size_t spots, std::size_t each, bool alpha)
         : JointReader(studio, canvases),
           spots_(spots),
-          pixel_bytes_(io::round_up(4 + spots, 4)),
+          each_(each),
+          alpha_(alpha),
+          drawn_bytes_(canvases[0].second.pixel_bytes),
+          pixel_bytes_(io::round_up(4 + spots + (alpha ? 1 : 0), 4)),
           pixels_(io::round_up(canvases[0].second.width, kChunkPixels) * pixel_bytes_ + kRowSlackBytes) {}
 
     const std::uint8_t* row(std::uint32_t y) override {
@@ -120,20 +122,35 @@ private:
         for (const Stretch mark : before_)
             std::memset(pixels_.data() + mark.first * pixel_bytes_, 0,
                         (mark.end - mark.first) * pixel_bytes_);
-        for (std::size_t part = 0; part < parts_.size(); ++part) {
-            const std::uint8_t* from = parts_[part].row(y);
-            const std::size_t count = std::min(kEach, spots_ - part * kEach);
-            for (const Stretch mark : marks_) {
-                for (std::size_t x = mark.first; x < mark.end; ++x) {
-                    std::uint8_t* pixel = pixels_.data() + x * pixel_bytes_;
-                    if (part == 0) std::memcpy(pixel, from + 8 * x, 4);
-                    for (std::size_t i = 0; i < count; ++i) pixel[4 + part * kEach + i] = from[8 * x + 4 + i];
-                }
-            }
+        const std::uint8_t* first = parts_.front().row(y);
+        const std::uint8_t* last = parts_.back().row(y);
+        each_pixel([&](std::size_t at, std::uint8_t* pixel) { std::memcpy(pixel, first + at, 4); });
+        for (std::size_t spot = 0; spot < spots_; ++spot) {
+            const std::uint8_t* plane = parts_[spot / each_].row(y) + 4 + spot % each_;
+            each_pixel([&](std::size_t at, std::uint8_t* pixel) { pixel[4 + spot] = plane[at]; });
+        }
+        if (!alpha_) return;
+        // Of the ink under it, a paint lets as much through as it is transparent.
+        each_pixel([&](std::size_t at, std::uint8_t* pixel) {
+            int through = 255;
+            for (std::size_t i = at; i < at + 4; ++i)
+                through = std::min(through, std::max(last[i] - first[i], 0));
+            pixel[4 + spots_] = 255 - through;
+        });
+    }
+
+    template <typename Action>
+    void each_pixel(Action action) const {
+        for (const Stretch mark : marks_) {
+            for (std::size_t x = mark.first; x < mark.end; ++x)
+                action(x * drawn_bytes_, pixels_.data() + x * pixel_bytes_);
         }
     }
 
     std::size_t spots_;
+    std::size_t each_;
+    bool alpha_;
+    std::size_t drawn_bytes_;
     std::size_t pixel_bytes_;
     io::Memory pixels_;
 };
@@ -141,8 +158,7 @@ private:
 /// Compares the overlay on paper with the overlay on solid ink.
 class OverlayReader final : public JointReader {
 public:
-    OverlayReader(Studio& studio, const std::vector<std::pair<CanvasPointer, StripFormat>>& canvases,
-                  bool overprints_black)
+    OverlayReader(Studio& studio, const Canvases& canvases, bool overprints_black)
         : JointReader(studio, canvases),
           pixel_bytes_(canvases[0].second.pixel_bytes),
           overprints_black_(overprints_black) {}
@@ -175,30 +191,33 @@ private:
 
 }  // namespace
 
-MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading) {
+MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
+                      bool alpha) {
     const std::vector<std::string> spots(drawing.spots().begin(), drawing.spots().end());
-    if (std::ssize(spots) <= kSpotsAtOnce) {
-        return [&studio, canvas = studio.begin(input, drawing, reading), format = StripFormat(drawing)] {
-            return std::make_unique<CanvasReader>(studio, canvas, format);
-        };
-    }
-    std::vector<std::pair<CanvasPointer, StripFormat>> canvases;
-    for (std::size_t first = 0; first < spots.size(); first += SpotReader::kEach) {
-        const std::span some =
-            std::span(spots).subspan(first, std::min(SpotReader::kEach, spots.size() - first));
+    // With more than fit, one plane takes all those that have none.
+    const std::size_t each = std::ssize(spots) <= kSpotsAtOnce ? kSpotsAtOnce : kSpotsAtOnce - 1;
+    Canvases canvases;
+    const auto begin = [&](std::size_t first) {
+        const std::span some = std::span(spots).subspan(first, std::min(each, spots.size() - first));
         drawing.mutable_spots()->Assign(some.begin(), some.end());
         canvases.emplace_back(studio.begin(input, drawing, reading), StripFormat(drawing));
-    }
-    return [&studio, canvases, count = spots.size()] {
-        return std::make_unique<SpotReader>(studio, canvases, count);
+    };
+    for (std::size_t first = 0; first == 0 || first < spots.size(); first += each) begin(first);
+    drawing.set_on_ink(true);
+    if (alpha) begin(0);
+    return [&studio, canvases, count = spots.size(), each, alpha]() -> std::unique_ptr<RowReader> {
+        if (canvases.size() == 1)
+            return std::make_unique<CanvasReader>(studio, canvases[0].first, canvases[0].second);
+        return std::make_unique<PlaneReader>(studio, canvases, count, each, alpha);
     };
 }
 
 MakeReader draw_overlay(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
                         bool overprints_black) {
-    std::vector<std::pair<CanvasPointer, StripFormat>> canvases;
-    for (const Drawing::Layer layer : {Drawing::OVERLAY_ON_PAPER, Drawing::OVERLAY_ON_INK}) {
-        drawing.set_layer(layer);
+    Canvases canvases;
+    drawing.set_layer(Drawing::OVERLAY);
+    for (const bool on_ink : {false, true}) {
+        drawing.set_on_ink(on_ink);
         canvases.emplace_back(studio.begin(input, drawing, reading), StripFormat(drawing));
     }
     return [&studio, canvases, overprints_black] {

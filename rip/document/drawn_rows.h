@@ -6,8 +6,9 @@ namespace pressfeed::rip::document {
 
 // Each starts the drawings that it needs, and gives readers of their rows.
 
-/// A whole page or a backdrop: grey, or CMYK and then its spots, padded as Pixels has them.
-MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading);
+/// A whole page or a backdrop: grey, or CMYK and then its spots and alpha, padded as Pixels has them.
+MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
+                      bool alpha);
 /// These readers know their cover.
 MakeReader draw_overlay(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
                         bool overprints_black);

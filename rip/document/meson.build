@@ -8,16 +8,3 @@ document_messages = custom_target(
     meson.current_source_dir() / 'document.proto',
   ],
 )
-
-# All that the interpreter shares with the rest.
-interpreter_protocol = declare_dependency(
-  sources: document_messages[1],
-  dependencies: [io, protobuf],
-  link_with: static_library(
-    'interpreter_protocol',
-    document_messages,
-    'channel.cc',
-    'strip.cc',
-    dependencies: [io, protobuf],
-  ),
-)

@@ -11,6 +11,7 @@ Image image_of(const Drawing& drawing, const WorkingSpace& space) {
     Image image;
     image.size = {drawing.width(), drawing.height()};
     image.drawn = true;
+    image.as_ink = drawing.depth() != COLOUR;
     image.space = drawing.depth() == COLOUR ? ColourSpace::cmyk : ColourSpace::grey;
     if (drawing.depth() == COLOUR) image.profile = space.profile;
     return image;
@@ -36,7 +37,7 @@ public:
         drawing.set_paints(plan_.cut().paints());
         if (!plan_.cut().has_photo())
             drawn_ = draw_layer(opener.studio_, input_, drawing,
-                                {page.reading.order, page.reading.ahead || kept, revisited_});
+                                {page.reading.order, page.reading.ahead || kept, revisited_}, alpha());
     }
 
     Layer open(bool blackened) {
@@ -59,8 +60,11 @@ public:
     const std::uint64_t bytes;
 
 private:
+    [[nodiscard]] bool alpha() const { return opener_.plan_->settings().generates(Ink::Generate::alpha); }
+
     std::shared_ptr<Source> open_drawing() {
         Image image = image_of(plan_.drawing(), space_);
+        image.alpha = alpha();
         if (!plan_.drawing().spots().empty())
             image.spots = draw_swatches(opener_.studio_, input_, plan_.drawing());
         return std::make_shared<Source>(image, drawn_);

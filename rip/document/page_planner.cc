@@ -45,13 +45,15 @@ bool can_part(const Cut& cut, const PlannedPage& page, const Settings& settings)
     // A choke looks at neighbouring pixels, and a spot's plate decides whether its ink is generated.
     const bool spots = !page.profile->spots().empty();
     const bool generated =
-        std::ranges::any_of(settings.inks, [](const Ink& ink) { return ink.generate != Ink::Generate::no; });
-    return !settings.chokes() && !(spots && generated) &&
+        settings.generates(Ink::Generate::flood) || settings.generates(Ink::Generate::coverage);
+    return !settings.chokes() && !settings.generates(Ink::Generate::alpha) && !(spots && generated) &&
            !(cut.overprints_black() && (spots || !page.space->direct));
 }
 
 bool can_decode(const Cut& cut, const PlannedPage& page, const Settings& settings) {
-    if (!cut.has_photo() || settings.chokes() || !page.profile->spots().empty()) return false;
+    if (!cut.has_photo() || settings.chokes() || settings.generates(Ink::Generate::alpha) ||
+        !page.profile->spots().empty())
+        return false;
     // Its colours must go the way that the rest of the file's go.
     const bool same_way =
         (page.space->direct && settings.link.empty()) || (cut.photo().cmyk() && !cut.photo().managed());
@@ -156,6 +158,8 @@ std::optional<PlacedPhoto> place_photo(const Photo& photo, const Drawing& drawin
 }
 
 void take_short_cuts(const std::vector<PlannedPage>& pages, const Settings& settings) {
+    // Alpha is found in colour, and only of all that a page paints.
+    const bool alpha = settings.generates(Ink::Generate::alpha);
     std::map<std::uint64_t, std::size_t> uses;
     for (const PlannedPage& page : pages) {
         for (const Cut& cut : page.profile->cuts())
@@ -164,7 +168,7 @@ void take_short_cuts(const std::vector<PlannedPage>& pages, const Settings& sett
     std::set<std::uint64_t> drawn;
     for (const PlannedPage& page : pages) {
         // Grey goes to the black ink as it stands, so it can stand for K only where that does too.
-        const auto allowed = [&](Depth depth) { return page.space->direct ? depth : COLOUR; };
+        const auto allowed = [&](Depth depth) { return page.space->direct && !alpha ? depth : COLOUR; };
         const bool spots = !page.profile->spots().empty();
         Depth depth = page.profile->depth();
         for (Cut cut : page.profile->cuts()) {

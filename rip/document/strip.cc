@@ -87,7 +87,9 @@ HWY_INLINE ChunkMask other_than(const Pixel* pixels, Pixel colour) {
 template <typename Pixel>
 std::uint8_t* write_chunks(const StripFormat& format, const Pixel* pixels, std::uint8_t* out) {
     const hn::ScalableTag<Pixel> d;
-    const Pixel blank = format.blank == 0 ? 0 : ~Pixel{0};
+    // Ghostscript's grey is light, and a strip's is ink.
+    constexpr Pixel kFlip = sizeof(Pixel) == 1 ? 255 : 0;
+    const Pixel blank = (format.blank == 0 ? 0 : ~Pixel{0}) ^ kFlip;
     const std::size_t chunks = io::divide_up(format.width, kChunkPixels);
     for (std::uint16_t chunk = 0; std::size_t{chunk} < chunks; ++chunk, pixels += kChunkPixels) {
         auto changes = hn::Zero(d);
@@ -97,7 +99,7 @@ std::uint8_t* write_chunks(const StripFormat& format, const Pixel* pixels, std::
         if (hn::AllTrue(d, hn::Eq(changes, hn::Zero(d)))) {
             if (pixels[0] == blank) continue;
             put(out, ChunkHeader{chunk, Kind::flat});
-            put(out, pixels[0]);
+            put<Pixel>(out, pixels[0] ^ kFlip);
             continue;
         }
         const ChunkMask mask = other_than(pixels, pixels[0]);
@@ -107,12 +109,13 @@ std::uint8_t* write_chunks(const StripFormat& format, const Pixel* pixels, std::
         const ChunkMask rest = other_than(pixels, second);
         if (((mask[0] & rest[0]) | (mask[1] & rest[1]) | (mask[2] & rest[2]) | (mask[3] & rest[3])) == 0) {
             put(out, ChunkHeader{chunk, Kind::two_colours});
-            put(out, std::array{pixels[0], second});
+            put<Pixel>(out, pixels[0] ^ kFlip);
+            put<Pixel>(out, second ^ kFlip);
             put(out, mask);
         } else {
             put(out, ChunkHeader{chunk, Kind::whole});
-            std::memcpy(out, pixels, kChunkPixels * sizeof(Pixel));
-            out += kChunkPixels * sizeof(Pixel);
+            for (std::size_t x = 0; x < kChunkPixels; x += hn::MaxLanes(d))
+                put(out, hn::Xor(hn::Load(d, pixels + x), hn::Set(d, kFlip)));
         }
     }
     return out;
@@ -219,7 +222,7 @@ StripFormat::StripFormat(const Drawing& drawing)
                   : drawing.spots().empty() || drawing.layer() == Drawing::SWATCHES ? 4
                                                                                     : 8),
       row_bytes(io::round_up(width, kChunkPixels) * pixel_bytes),
-      blank((pixel_bytes == 1) == (drawing.layer() == Drawing::OVERLAY_ON_INK) ? 0 : 255),
+      blank(drawing.on_ink() ? 255 : 0),
       rows(std::clamp(std::bit_floor((4U << 20) / std::max(width, 1U)), 1U, 256U)),
       strips(io::divide_up(height, rows)) {}
 
@@ -227,12 +230,13 @@ StripWriter::StripWriter(const StripFormat& format, std::uint32_t strip, std::ui
     : format_(format), out_(out), next_(out + format.rows_of(strip) * sizeof(RowEntry)) {}
 
 void StripWriter::add_pixels(std::uint8_t* row) {
-    std::fill(row + format_.width * format_.pixel_bytes, row + format_.row_bytes, format_.blank);
+    std::fill(row + format_.width * format_.pixel_bytes, row + format_.row_bytes,
+              format_.pixel_bytes == 1 ? ~format_.blank : format_.blank);
     end_row(HWY_DYNAMIC_DISPATCH(write_row)(format_, row, next_));
 }
 
 void StripWriter::add_bits(std::uint8_t* row) {
-    const std::uint64_t blank = format_.blank == 0 ? ~std::uint64_t{0} : 0;
+    const std::uint64_t blank = format_.blank == 0 ? 0 : ~std::uint64_t{0};
     const std::size_t whole = format_.width / 8;
     const std::size_t bytes = format_.row_bytes / 8;
     if (whole < bytes) {
@@ -247,7 +251,7 @@ void StripWriter::add_bits(std::uint8_t* row) {
         if (((mask[0] ^ blank) | (mask[1] ^ blank) | (mask[2] ^ blank) | (mask[3] ^ blank)) == 0) continue;
         for (std::uint64_t& bits : mask) bits = reversed_in_bytes(bits);
         put(out, ChunkHeader{chunk, Kind::two_colours});
-        put(out, std::array<std::uint8_t, 2>{255, 0});
+        put(out, std::array<std::uint8_t, 2>{0, 255});
         put(out, mask);
     }
     end_row(out);

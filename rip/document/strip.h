@@ -12,7 +12,7 @@ namespace pressfeed::rip::document {
 // Ghostscript's coordinates have 23 bits, and a strip must fit the shared memory.
 constexpr std::uint32_t kMaxDrawnWidth = 1 << 19;
 constexpr std::uint32_t kMaxDrawnHeight = 1 << 22;
-/// Ghostscript's display device has eight planes.
+/// Ghostscript hands over pixels of at most eight bytes.
 constexpr int kSpotsAtOnce = 4;
 
 struct StripFormat {
@@ -26,7 +26,7 @@ struct StripFormat {
 
     std::uint32_t width;
     std::uint32_t height;
-    std::size_t pixel_bytes;  // Grey, CMYK, or CMYK and four spots.
+    std::size_t pixel_bytes;  // K, CMYK, or CMYK and four spots.
     std::size_t row_bytes;    // Of whole chunks.
     std::uint8_t blank;       // Every byte of a pixel that nothing was painted on.
     std::uint32_t rows;       // Of a strip. They are also Ghostscript's bands, which can decide a pixel.
@@ -37,7 +37,8 @@ class StripWriter {
 public:
     StripWriter(const StripFormat& format, std::uint32_t strip, std::uint8_t* out);
 
-    /// Each takes a row of whole chunks, whose padding it may change.
+    /// Each takes a row of whole chunks, whose padding it may change. Here a pixel of one byte is grey: 0 is
+    /// black.
     void add_pixels(std::uint8_t* row);
     /// The first pixel is in the top bit, and 1 is black.
     void add_bits(std::uint8_t* row);

@@ -7,6 +7,7 @@
 #include <ghostscript/ierrors.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -34,6 +35,12 @@ Ghostscript::Ghostscript(const std::vector<std::string>& options, const std::str
     : display_(display), handle_(handle) {
     require_success(GS(new_instance)(&instance_, this));
     const auto keep = [](void* self, const char* text, int size) {
+        if (std::optional<io::Bytes>& room = static_cast<Ghostscript*>(self)->unfilled_) {
+            if (size > std::ssize(*room)) return -1;
+            std::memcpy(room->data(), text, size);
+            room = room->subspan(size);
+            return size;
+        }
         std::string& messages = static_cast<Ghostscript*>(self)->messages_;
         if (messages.size() > kMaxMessageBytes) messages.erase(0, kMaxMessageBytes / 2);
         messages.append(text, size);
@@ -46,8 +53,8 @@ Ghostscript::Ghostscript(const std::vector<std::string>& options, const std::str
         if (device == nullptr || std::string_view(device) != "display" ||
             question != DISPLAY_CALLOUT_GET_CALLBACK)
             return -1;
-        *static_cast<gs_display_get_callback_t*>(data) = {static_cast<Ghostscript*>(self)->display_,
-                                                          static_cast<Ghostscript*>(self)->handle_};
+        Ghostscript& asked = *static_cast<Ghostscript*>(self);
+        *static_cast<gs_display_get_callback_t*>(data) = {asked.display_, asked.handle_};
         return 0;
     };
     GS(register_callout)(instance_, answer, this);
@@ -62,6 +69,7 @@ Ghostscript::Ghostscript(const std::vector<std::string>& options, const std::str
 }
 
 Ghostscript::~Ghostscript() {
+    unfilled_.reset();
     GS(exit)(instance_);
     GS(delete_instance)(instance_);
 }
@@ -69,8 +77,19 @@ Ghostscript::~Ghostscript() {
 void Ghostscript::run(const std::string& program) {
     int status = 0;
     const int code = GS(run_string)(instance_, program.c_str(), 0, &status);
-    if (code < 0) GS(run_string)(instance_, "(\\nError: ) print $error /errorname get = flush", 0, &status);
+    if (code < 0)
+        GS(run_string)
+        (instance_,
+         "(\\nError: ) print $error /errorname get dup type /nametype ne {pop /unknown} if = flush", 0,
+         &status);
     require_success(code);
+}
+
+void Ghostscript::run_into(const std::string& program, io::Bytes out) {
+    unfilled_ = out;
+    run(program);
+    if (!std::exchange(unfilled_, std::nullopt).value_or(out).empty())
+        io::fail("Ghostscript gave too few pixels");
 }
 
 void Ghostscript::run_file(const std::string& path) {

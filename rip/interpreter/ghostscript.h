@@ -1,6 +1,9 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "io/file/descriptor.h"
 
 struct display_callback_s;
 
@@ -21,6 +24,9 @@ public:
     void run(const std::string& program);
     void run_file(const std::string& path);
 
+    /// Runs a program that prints exactly so many bytes.
+    void run_into(const std::string& program, io::Bytes out);
+
     /// The lines that it has printed since the last call, without repeats.
     std::vector<std::string> take_messages();
 
@@ -30,6 +36,7 @@ private:
     void* instance_ = nullptr;
     display_callback_s* display_;
     void* handle_;
+    std::optional<io::Bytes> unfilled_;
     std::string messages_;
 };
 

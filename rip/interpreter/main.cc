@@ -102,6 +102,7 @@ private:
         const std::string result = fmt::format("{}/{}", scratch_, kResultFile);
         if (request_.has_open()) {
             scanned_.reset();
+            checked_.clear();
             file_.emplace(io::receive_descriptor(socket_), request_.open().password());
             for (const std::string& warning : file_->warnings()) reply_.add_warnings(warning);
         }
@@ -129,21 +130,25 @@ private:
         }
         if (!rasteriser_) rasteriser_.emplace(colour_, scratch_);
         const std::string path = scratch_ + "/page.pdf";
-        write_page(*scanned_, file_->catalogue(), drawing_, path);
+        for (const Object& image : write_page(*scanned_, file_->catalogue(), drawing_, path)) {
+            if (!checked_.contains(id_of(image))) check_jpeg_image(image, scratch_ + "/image");
+            checked_.insert(id_of(image));
+        }
         // Drawing a blank strip in colour costs as much as the silhouette of a quarter of the page.
-        overlay_ =
-            drawing_.layer() == Drawing::OVERLAY_ON_PAPER || drawing_.layer() == Drawing::OVERLAY_ON_INK;
+        overlay_ = drawing_.layer() == Drawing::OVERLAY;
         Drawing found = drawing_;
-        found.clear_layer();
+        found.clear_on_ink();
         if (overlay_ && (painted_.empty() || found.SerializeAsString() != found_.SerializeAsString())) {
             StripFinder finder(*format_);
-            rasteriser_->draw({drawing_, path, false, true}, finder);
+            rasteriser_->draw({drawing_, path, false, 0, true}, finder);
             painted_ = finder.with_margins();
             found_ = found;
         }
         writer_.reset();
         used_ = 0;
-        rasteriser_->draw({drawing_, path, !overlay_ && scanned_->content.marks.transparency}, *this);
+        rasteriser_->draw({drawing_, path, !overlay_ && scanned_->content.marks.transparency,
+                           spot_planes(*scanned_, drawing_)},
+                          *this);
     }
 
     Rows wanted() override {
@@ -181,6 +186,7 @@ private:
                 reply_.add_warnings(fmt::format("the font '{}' is missing or damaged, so {} stands in for it",
                                                 font, stand_in));
         }
+        for (const std::string& warning : rasteriser_->warnings()) reply_.add_warnings(warning);
         reply_.set_drawing_seconds(std::chrono::duration<double>(Clock::now() - began_).count());
         writer_.reset();
         used_ = 0;
@@ -198,6 +204,7 @@ private:
     Reply reply_;
     std::optional<PdfFile> file_;
     std::optional<ScannedPage> scanned_;
+    std::set<std::uint64_t> checked_;
     Request::Colour colour_;
     std::optional<Rasteriser> rasteriser_;
 

@@ -14,7 +14,7 @@ interpreter = executable(
   'rasteriser.cc',
   'scanner.cc',
   cpp_args: '-DPOINTERHOLDER_TRANSITION=4',
-  dependencies: [interpreter_protocol, dependency('libqpdf', version: '>=11.3')],
+  dependencies: [rip, dependency('libqpdf', version: '>=11.3')],
   override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '2' : '0')],
   install: true,
   install_dir: module_dir,

@@ -7,6 +7,7 @@
 
 #include "io/error.h"
 #include "rip/interpreter/lexer.h"
+#include "rip/interpreter/photo.h"
 
 namespace pressfeed::rip::interpreter {
 namespace {
@@ -30,15 +31,22 @@ public:
     PageWriter(const ScannedPage& page, const Drawing& drawing, const std::string& path)
         : page_(page), marks_(page.content.marks), drawing_(drawing), out_(path, std::ios::binary) {}
 
-    void write(const Object& catalogue) {
+    std::vector<Object> write(const Object& catalogue) {
         const bool whole = drawing_.layer() == Drawing::WHOLE;
-        const bool overlay =
-            drawing_.layer() == Drawing::OVERLAY_ON_PAPER || drawing_.layer() == Drawing::OVERLAY_ON_INK;
+        const bool overlay = drawing_.layer() == Drawing::OVERLAY;
         Entries resources = resources_of(page_.content);
-        const std::string content =
+        std::string content =
             drawing_.layer() == Drawing::SWATCHES ? swatches(resources) : layer(overlay, resources);
+        name_all_planes(resources);
         Entries page{{"/Resources", Object::newDictionary(resources)}};
-        if (marks_.blends_by_space && (whole || drawing_.layer() == Drawing::BACKDROP))
+        // Ghostscript composites a page with transparency on white, whatever the device holds.
+        if (drawing_.on_ink() && !overlay) {
+            const Rectangle box = Rectangle::of(drawing_.box());
+            content.insert(
+                0, fmt::format("q 1 1 1 1 k {:f} {:f} {:f} {:f} re f Q ", box.sides[0] - box.length(0),
+                               box.sides[1] - box.length(1), 3 * box.length(0), 3 * box.length(1)));
+        }
+        if (marks_.blends_by_space && !drawing_.on_ink() && (whole || drawing_.layer() == Drawing::BACKDROP))
             page["/Group"] = key(page_.dictionary, "/Group");
         if (whole && !page_.annotations.empty()) page["/Annots"] = Object::newArray(page_.annotations);
         Entries root{{"/OCProperties", key(catalogue, "/OCProperties")}};
@@ -58,6 +66,8 @@ public:
             "xref\n0 {0}\n0000000000 65535 f \n{1}trailer\n<</Size {0}/Root 1 0 R>>\nstartxref\n{2}\n%%EOF\n",
             written_ + 1, offsets_, table);
         if (!out_.flush()) io::fail_system("cannot write the page in the scratch folder");
+        std::erase_if(waiting_, [](const Object& object) { return !is_jpeg(object); });
+        return waiting_;
     }
 
 private:
@@ -96,6 +106,15 @@ private:
                 drawn[operation.resource_name(0)] = key(resources.at("/XObject"), operation.resource_name(0));
         }
         resources["/XObject"] = Object::newDictionary(drawn);
+    }
+
+    // Ghostscript composites as many planes as the resources name, and crashes unless the device has as many.
+    void name_all_planes(Entries& resources) const {
+        Entries spaces = resources.contains("/ColorSpace") ? entries_of(resources["/ColorSpace"]) : Entries();
+        for (const char* name : std::span(kPlaneNames).first(spot_planes(page_, drawing_)))
+            spaces[fmt::format("{}.unused", name)] = Object::parse(
+                fmt::format("[/Separation{}/DeviceGray<</FunctionType 2/Domain[0 1]/N 1>>]", name));
+        resources["/ColorSpace"] = Object::newDictionary(spaces);
     }
 
     std::string swatches(Entries& resources) const {
@@ -195,7 +214,7 @@ private:
         if (!marks_.spots.contains(colourant)) return '/' + colourant;
         const auto& chosen = drawing_.spots();
         const auto found = std::find(chosen.begin(), chosen.end(), colourant);
-        return found == chosen.end() ? kPlaneNames.back() : kPlaneNames.at(found - chosen.begin());
+        return kPlaneNames.at(found - chosen.begin());
     }
 
     const ScannedPage& page_;
@@ -210,10 +229,15 @@ private:
 
 }  // namespace
 
-void write_page(const ScannedPage& page, const Object& catalogue, const Drawing& drawing,
-                const std::string& path) {
+int spot_planes(const ScannedPage& page, const Drawing& drawing) {
+    if (drawing.layer() == Drawing::SWATCHES || drawing.spots().empty()) return 0;
+    return drawing.spots_size() + (std::ssize(page.content.marks.spots) > drawing.spots_size() ? 1 : 0);
+}
+
+std::vector<Object> write_page(const ScannedPage& page, const Object& catalogue, const Drawing& drawing,
+                               const std::string& path) {
     std::remove(path.c_str());  // ext4 would write a file that is truncated to the disk at once.
-    PageWriter(page, drawing, path).write(catalogue);
+    return PageWriter(page, drawing, path).write(catalogue);
 }
 
 }  // namespace pressfeed::rip::interpreter

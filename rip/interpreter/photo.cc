@@ -12,8 +12,6 @@ namespace {
 
 using Family = Space::Family;
 
-bool is_jpeg(const Object& image) { return describe_picture(image).filter() == "DCTDecode"; }
-
 /// Whether each pair of the Decode array is `first` and the other of 0 and 1.
 bool decodes_from(const Object& image, double first) {
     const std::vector<double> ranges = numbers_of(key(image, "/Decode"));
@@ -24,6 +22,18 @@ bool decodes_from(const Object& image, double first) {
 }
 
 }  // namespace
+
+bool is_jpeg(const Object& image) {
+    const std::vector<Object> filters = items(key(image, "/Filter"));
+    return !filters.empty() && name_of(filters.back()) == "/DCTDecode";
+}
+
+void check_jpeg_image(const Object& image, const std::string& path) {
+    extract_photo(image, path);
+    const auto file = std::make_shared<io::InputFile>(path);
+    std::remove(path.c_str());
+    io::naming("an image", [&] { check_jpeg(file); });
+}
 
 std::optional<Photo> as_photo(const Object& image) {
     const Picture picture = describe_picture(image);

@@ -8,6 +8,10 @@ namespace pressfeed::rip::interpreter {
 /// The image in its own unit square, if pressfeed's decoders would read it as Ghostscript does.
 std::optional<Photo> as_photo(const Object& image);
 
+bool is_jpeg(const Object& image);
+/// Throws if it is damaged, where Ghostscript would paint the rest grey. Uses a file at `path`.
+void check_jpeg_image(const Object& image, const std::string& path);
+
 /// Writes such an image as a JPEG or PAM file.
 Reply extract_photo(Object image, const std::string& path);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ghostscript/gdevdsp.h>
 
+#include <cstring>
 #include <fstream>
 
 #include "io/error.h"
@@ -20,13 +21,11 @@ constexpr std::array kHarmless{
     "Image has both ImageMask",         "Group attributes dictionary is missing /CS",
     "missing a required /Type key",     "object lacks a required Subtype"};
 
-int display_format(const Rasteriser::Task& task) {
-    if (task.silhouette || task.drawing.depth() == BLACK) return int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1;
-    const std::size_t bytes = StripFormat(task.drawing).pixel_bytes;
-    return int{DISPLAY_DEPTH_8} | (bytes == 1   ? DISPLAY_COLORS_GRAY
-                                   : bytes == 4 ? DISPLAY_COLORS_CMYK
-                                                : DISPLAY_COLORS_SEPARATION);
-}
+// And its warnings that something was left out.
+constexpr std::array kHarmful{
+    "recoverable image error", "error in shading",    "error in pattern",
+    "error in Mask",           "error in annotation", "error in group definition",
+    "stack underflow",         "typecheck error",     "failed to create ICC profile link"};
 
 std::string store(const std::string& path, const std::string& bytes) {
     if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush))
@@ -99,59 +98,83 @@ std::vector<std::string> Rasteriser::options(const Request::Colour& colour) cons
 void Rasteriser::draw(const Task& task, RowTaker& taker) {
     const Drawing& drawing = task.drawing;
     const StripFormat format(drawing);
-    const int display = display_format(task);
-    const bool colour = (display & (DISPLAY_COLORS_CMYK | DISPLAY_COLORS_SEPARATION)) != 0;
+    const bool bits = task.silhouette || drawing.depth() == BLACK;
+    const bool colour = !bits && drawing.depth() == COLOUR;
     taker_ = &taker;
     size_ = {format.width, format.height};
-    begun_ = false;
     left_ = {};
     drawn_ = 0;
-    stride_ = (display & DISPLAY_DEPTH_1) != 0
-                  ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine)
-                  : format.row_bytes;
-    if (buffer_.bytes().size() < std::max(kPieceBytes, stride_))
-        buffer_ = io::Memory(std::max(kPieceBytes, stride_));
+    stride_ =
+        bits ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine) : format.row_bytes;
+    if (buffer_.bytes().size() < kPieceBytes + 3 * stride_) buffer_ = io::Memory(kPieceBytes + 3 * stride_);
 
+    const int pixels =
+        colour ? int{DISPLAY_COLORS_CMYK} | DISPLAY_DEPTH_8 : int{DISPLAY_COLORS_GRAY} | DISPLAY_DEPTH_8;
+    const std::string kind =
+        task.spot_planes > 0
+            ? fmt::format("/PageSpotColors {} /SeparationColorNames [{}] /MaxBitmap 0 /psdcmyk",
+                          task.spot_planes,
+                          fmt::join(kPlaneNames.begin(), kPlaneNames.begin() + task.spot_planes, ""))
+            : fmt::format("/DisplayFormat {} /display",
+                          bits ? int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1 : pixels);
     // Each page has a new device: an open one keeps its bands and spots when only its parameters change.
-    const std::string shape = fmt::format(
-        "/DisplayFormat {} /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} "
-        "/PageUsesTransparency {}",
-        display, drawing.x_dpi(), drawing.y_dpi(), format.width, format.height, format.rows,
-        (8 << 20) + stride_ * format.rows + 2048 * std::size_t{format.strips}, task.transparency);
+    std::string program = fmt::format(
+        "save mark /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} "
+        "/PageUsesTransparency {} {} "
+        "findprotodevice copydevice putdeviceprops setdevice mark ",
+        drawing.x_dpi(), drawing.y_dpi(), format.width, format.height, format.rows,
+        (8 << 20) + stride_ * format.rows + 2048 * std::size_t{format.strips}, task.transparency, kind);
     // A device takes a profile only once it is open. Without colour management, K is grey as it stands.
-    std::string device =
-        colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc"))
-               : "/UseFastColor true";
-    if (intent_ != 1) device += fmt::format(" /RenderIntent {}", intent_);
-    if ((display & DISPLAY_COLORS_SEPARATION) != 0)
-        device += fmt::format(" /SeparationColorNames [{}]", fmt::join(kPlaneNames, ""));
-
-    std::string before;
-    if (task.silhouette) before = "{pop 0} settransfer";
-    if (!task.silhouette && drawing.layer() == Drawing::OVERLAY_ON_INK)
-        before =
+    program += colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc"))
+                      : "/UseFastColor true";
+    if (intent_ != 1) program += fmt::format(" /RenderIntent {}", intent_);
+    program += " currentdevice putdeviceprops pop ";
+    if (task.silhouette) program += "{pop 0} settransfer";
+    if (!task.silhouette && drawing.on_ink())
+        program +=
             fmt::format("gsave {} clippath fill grestore", colour ? "1 1 1 1 setcmykcolor" : "0 setgray");
     // The PDF is closed before the page is shown, because its errors are reported only then.
-    ghostscript_.run(
-        fmt::format("save mark {} /display findprotodevice copydevice putdeviceprops setdevice "
-                    "mark {} currentdevice putdeviceprops pop {} [{}] setmatrix "
-                    "<< /PDFSTOPONERROR true /Printed true /NONATIVEFONTMAP true >> .PDFInit {} (r) file 2 "
-                    "copy exch .PDFStream "
-                    "1 index 0 .PDFDrawPage exch .PDFClose closefile flush showpage nulldevice restore",
-                    shape, device, before, fmt::join(drawing.matrix(), " "), literal(task.path)));
+    program += fmt::format(
+        " [{}] setmatrix << /PDFSTOPONERROR true /Printed true /NONATIVEFONTMAP true >> .PDFInit {} (r) file "
+        "2 copy exch .PDFStream 1 index 0 .PDFDrawPage exch .PDFClose closefile flush",
+        fmt::join(drawing.matrix(), " "), literal(task.path));
+    ghostscript_.run(program);
+    judge_messages();
+    task.spot_planes > 0 ? copy_rows(4 + task.spot_planes) : ghostscript_.run("showpage");
     if (error_) std::rethrow_exception(error_);
-    if (!begun_) io::fail("Ghostscript drew no page");
+    ghostscript_.run("nulldevice restore");
+}
+
+// The display device has a format for spots, but in it CMYK knocks them out instead of overprinting.
+void Rasteriser::copy_rows(std::size_t pixel_bytes) {
+    const std::size_t row_bytes = size_.first * pixel_bytes;
+    std::uint8_t* packed = buffer_.data() + stride_;
+    ghostscript_.run(fmt::format("/line {} string def", row_bytes));
+    for (RowTaker::Rows rows = taker_->wanted(); rows.first < rows.end; rows = taker_->wanted()) {
+        for (std::uint32_t y = rows.first; y < rows.end; ++y) {
+            ghostscript_.run_into(fmt::format("currentdevice {} line copyscanlines print flush", y),
+                                  {packed, row_bytes});
+            for (std::size_t x = 0; x < row_bytes / pixel_bytes; ++x) {
+                std::uint64_t pixel = 0;
+                std::memcpy(&pixel, packed + x * pixel_bytes, sizeof pixel);
+                buffer_.as<std::uint64_t>()[x] = pixel & ~std::uint64_t{0} >> (64 - 8 * pixel_bytes);
+            }
+            taker_->take(buffer_.data());
+        }
+    }
 }
 
 void Rasteriser::judge_messages() {
     stand_ins_.clear();
+    warnings_.clear();
     bool errors = false;
     for (const std::string& line : ghostscript_.take_messages()) {
         if (line.starts_with("The following")) errors = line.find("errors") != std::string::npos;
-        const bool harmless = std::ranges::any_of(
-            kHarmless, [&](const char* text) { return line.find(text) != std::string::npos; });
-        if (errors && line.starts_with('\t') && !harmless)
-            io::fail("Ghostscript cannot draw it: {}", line.substr(1));
+        const auto says = [&](const char* text) { return line.find(text) != std::string::npos; };
+        if (line.starts_with('\t') &&
+            (errors ? std::ranges::none_of(kHarmless, says) : std::ranges::any_of(kHarmful, says)))
+            io::fail("it is damaged, and Ghostscript reports: {}", line.substr(1));
+        if (says("bad ICC")) warnings_.emplace_back("a damaged ICC profile was ignored");
         // "Loading font NAME (or substitute) from PATH"
         if (!line.starts_with("Loading ")) continue;
         const std::size_t name = line.find(' ', 8) + 1;
@@ -161,11 +184,8 @@ void Rasteriser::judge_messages() {
 }
 
 RowTaker::Rows Rasteriser::next_rows() {
-    if (!std::exchange(begun_, true)) {
-        judge_messages();
-        if (device_size_ != size_)
-            io::fail("Ghostscript made a page of {} x {} pixels", device_size_.first, device_size_.second);
-    }
+    if (device_size_ != size_)
+        io::fail("Ghostscript made a page of {} x {} pixels", device_size_.first, device_size_.second);
     for (std::uint32_t row = 0; row < drawn_; ++row) taker_->take(buffer_.data() + row * stride_);
     if (left_.first == left_.end) left_ = taker_->wanted();
     drawn_ = std::min<std::size_t>(left_.end - left_.first, std::max<std::size_t>(kPieceBytes / stride_, 1));

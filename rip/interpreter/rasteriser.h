@@ -22,7 +22,7 @@ public:
     virtual void take(std::uint8_t* row) = 0;
 };
 
-/// Ghostscript's display device, which interprets a page once into a list and draws any of its bands from
+/// Ghostscript, which interprets a page once into a list and draws any of its bands from
 /// that.
 class Rasteriser {
 public:
@@ -32,6 +32,7 @@ public:
         const document::Drawing& drawing;
         std::string path;  // Of a PDF of one page.
         bool transparency = false;
+        int spot_planes = 0;
         /// One bit a pixel, and every paint black, whatever the drawing's depth.
         bool silhouette = false;
     };
@@ -42,9 +43,11 @@ public:
     [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& stand_ins() const {
         return stand_ins_;
     }
+    [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
     void judge_messages();
+    void copy_rows(std::size_t pixel_bytes);
     RowTaker::Rows next_rows();
     [[nodiscard]] std::vector<std::string> options(const document::Request::Colour& colour) const;
 
@@ -52,12 +55,12 @@ private:
     std::uint32_t intent_;
     Ghostscript ghostscript_;
     std::vector<std::pair<std::string, std::string>> stand_ins_;
+    std::vector<std::string> warnings_;
 
     // While a page is drawn.
     RowTaker* taker_ = nullptr;
     std::pair<int, int> device_size_;
     std::pair<int, int> size_;
-    bool begun_ = false;
     io::Memory buffer_;
     std::size_t stride_ = 0;
     RowTaker::Rows left_;

@@ -256,8 +256,9 @@ private:
     }
 
     /// Replaces the operation if grey is to stand in for the colour that it sets.
-    bool stand_in(Colour& colour) {
+    bool stand_in(Colour& colour, const Operation& operation) {
         colour.stands_in = false;
+        if (colour.depth == GREY) round_grey(colour, operation);
         const bool converted =
             colour.family == Family::rgb || (colour.family == Family::cmyk && !colour.device);
         if (!converted || colour.depth != BLACK) {
@@ -275,6 +276,13 @@ private:
         return colour.stands_in = true;
     }
 
+    // Devices for grey and for CMYK round a half in opposite ways.
+    void round_grey(const Colour& colour, const Operation& operation) {
+        content_.text.resize(begun_);
+        content_.text += fmt::format(" {}{:.6f} {}", colour.family == Family::cmyk ? "0 0 0 " : "",
+                                     std::round(operation.number(0) * 255) / 255, operation.name);
+    }
+
     static std::size_t components(Family family) {
         return family == Family::cmyk ? 4 : family == Family::rgb ? 3 : 1;
     }
@@ -284,7 +292,7 @@ private:
         enter_space(colour, {.family = family, .managed = family == Family::rgb});
         colour.set(numbers<4>(operation, components(family)));
         if (operation.operands.size() < components(family)) return;  // Ghostscript is to see the fault.
-        if (stand_in(colour) || !colour.device)
+        if (stand_in(colour, operation) || !colour.device)
             colour.space = fmt::format(" /Device{} {} ", family == Family::rgb ? "RGB" : "CMYK",
                                        &colour == &state_.fill ? "cs" : "CS");
     }
@@ -294,7 +302,7 @@ private:
         enter_space(colour, note_space(named_space(operation.resource_name(0))));
         colour.set({colour.family == Family::black_plate ? 1.0 : 0.0, 0, 0, 1});
         colour.space = fmt::format(" {} {} ", operation.operand(0), operation.name);
-        stand_in(colour);
+        stand_in(colour, operation);
     }
 
     void set_colour(const Operation& operation) {
@@ -304,7 +312,7 @@ private:
         colour.set(numbers<4>(operation, components(colour.family)));
         if (operation.operand(0).starts_with('/'))
             return set_pattern(colour, use("/Pattern", operation.resource_name(0)));
-        if (!stand_in(colour) && stood_in) content_.text.insert(begun_, colour.space);
+        if (!stand_in(colour, operation) && stood_in) content_.text.insert(begun_, colour.space);
     }
 
     void set_pattern(Colour& colour, Object pattern) {

@@ -39,6 +39,8 @@ std::unique_ptr<Decoder> open_decoder(const File& file, ImageId id, const Spool&
 bool is_tiff(const io::InputFile& file);
 
 std::unique_ptr<Decoder> open_jpeg(const File& file, ImageId id, const Spool& spool);
+/// Reads all of it, as cheaply as finds any damage.
+void check_jpeg(const File& file);
 std::unique_ptr<Decoder> open_netpbm(const File& file);
 std::unique_ptr<Decoder> open_png(const File& file);
 std::unique_ptr<Decoder> open_tiff(const File& file, ImageId id);

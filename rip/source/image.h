@@ -82,6 +82,7 @@ struct Pixels {
     std::vector<Spot> spots;
     bool alpha = false;
     bool deep = false;       // 16 bits a sample, not 8.
+    bool as_ink = false;     // Its grey is an amount of black ink.
     bool blackened = false;  // It is to print as if solid black were overprinted on all of it.
 
     [[nodiscard]] std::size_t alpha_channel() const { return channels(space) + spots.size(); }

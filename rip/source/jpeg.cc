@@ -171,6 +171,17 @@ private:
 
 }  // namespace
 
+void check_jpeg(const File& file) {
+    Libjpeg jpeg(file);
+    jpeg_read_header(&jpeg, TRUE);
+    jpeg.scale_denom = 8;
+    jpeg.out_color_space = jpeg.jpeg_color_space;
+    jpeg_start_decompress(&jpeg);
+    std::vector<std::uint8_t> row(std::size_t{jpeg.output_width} * jpeg.output_components);
+    for (std::uint8_t* out = row.data(); jpeg.output_scanline < jpeg.output_height;)
+        jpeg_read_scanlines(&jpeg, &out, 1);
+}
+
 std::unique_ptr<Decoder> open_jpeg(const File& file, ImageId id, const Spool& spool) {
     return std::make_unique<JpegDecoder>(file, id, spool);
 }

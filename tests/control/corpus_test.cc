@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tests/support/program.h"
+#include "tests/support/pdf.h"
 #include "tests/support/render.h"
 
 namespace pressfeed::test {
@@ -28,6 +28,39 @@ TEST_F(Corpus, EveryImagePrints) {
     ASSERT_GT(printable.size(), 40);
     const Result result = print(printable + Names{"--format", "null", "--width", "1in"});
     EXPECT_EQ(result.hashes().size(), 4 * (printable.size() + 2));  // One TIFF has three pages.
+}
+
+TEST_F(Corpus, EveryDocumentPrints) {
+    const Folder folder;
+    Names files;
+    for (const char* kind : {"pdf", "ps"}) {
+        for (const std::string& name : list_folder(root / kind)) files.push_back(root / kind / name);
+    }
+    const Result result = print(files + Names{"--format", "null", "--dpi", "36", "--password-file",
+                                              write_text(folder / "key", "openpassword")});
+    EXPECT_EQ(result.hashes().size(), 4 * 38);
+}
+
+TEST_F(Corpus, PlatesAreThoseOfTiffsep) {
+    for (const char* name :
+         {"pdf/seven_spots_overprint.pdf", "pdf/tritone.pdf", "pdf/named_colors.pdf", "pdf/blendmode.pdf",
+          "pdf/transparency_group.pdf", "pdf/function_based_shading_cmyk.pdf",
+          "pdf/tiling_patterns_variations.pdf", "pdf/page-box.pdf", "ps/spots.ps"}) {
+        for (const auto& [plate, difference] : differences_from_tiffsep(root / name))
+            EXPECT_LT(difference, 1.0) << name << ' ' << plate;
+    }
+}
+
+TEST_F(Corpus, AnOutputIntentSaysWhatDeviceCmykMeans) {
+    const std::string profile = root / "icc/SWOP2013C3_CRPC5.icc";
+    Pdf pdf;
+    pdf.catalogue =
+        "/OutputIntents[<</S/GTS_PDFX/DestOutputProfile " + pdf.stream("/N 4", read_text(profile)) + ">>]";
+    pdf.page(".6 .2 0 0 k 0 0 36 72 re f 0 0 0 1 k 36 0 36 72 re f");
+    EXPECT_EQ(Print(pdf, {"--profile", profile}).at(9, 9), (Amounts{153, 51, 0, 0}));
+    const Print converted(pdf, {"--profile", root / "icc/chemical_proof_cmyk.icm"});
+    EXPECT_GT(mean_difference(converted.at(9, 9), {153, 51, 0, 0}), 2);
+    EXPECT_EQ(converted.at(60, 9), (Amounts{0, 0, 0, 255}));
 }
 
 TEST_F(Corpus, ResolutionComesFromWhereverTheFileKeepsIt) {

@@ -25,6 +25,10 @@ std::string Result::text(const std::string& pointer) const {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+bool Result::has(const std::string& pointer) const {
+    return nlohmann::json::parse(out).contains(nlohmann::json::json_pointer(pointer));
+}
+
 Names Result::hashes() const {
     if (status != 0) io::fail("status {}: {}", status, err);
     Names found;

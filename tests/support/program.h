@@ -16,6 +16,7 @@ struct Result {
 
     /// A value of the JSON on standard output, such as "/pages/0/width". Objects and arrays come as text.
     [[nodiscard]] std::string text(const std::string& pointer) const;
+    [[nodiscard]] bool has(const std::string& pointer) const;
     [[nodiscard]] double number(const std::string& pointer) const { return std::stod(text(pointer)); }
     /// Every plane's hash, in order.
     [[nodiscard]] Names hashes() const;
