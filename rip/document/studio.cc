@@ -232,10 +232,15 @@ void Studio::draw(Worker& worker, const Batch& batch, std::unique_lock<std::mute
         ++count;
     const std::span places = std::span(canvas.places).subspan(batch.first, count);
     for (Canvas::Place& place : places) place.started = place.busy = true;
+    Request request;
+    for (const auto& [order, known] : canvases_) {
+        const std::shared_ptr<Canvas> other = interprets ? known.lock() : nullptr;
+        if (other && other->holders == 0 && other->left() > 0 && other->input.name == canvas.input.name && other->input.colour == canvas.input.colour)
+            *request.mutable_draw()->add_later() = other->drawing;
+    }
     if (interprets) to_do_.notify_all();
     lock.unlock();
 
-    Request request;
     *request.mutable_draw()->mutable_drawing() = canvas.drawing;
     request.mutable_draw()->set_first(batch.first);
     request.mutable_draw()->set_count(count);

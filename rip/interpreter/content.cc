@@ -10,6 +10,7 @@ void Marks::add(const Marks& other, const Matrix& matrix) {
     managed |= other.managed;
     black_from_rgb |= other.black_from_rgb;
     shadings |= other.shadings;
+    own_transfer |= other.own_transfer;
     spots.insert(other.spots.begin(), other.spots.end());
     fonts.insert(other.fonts.begin(), other.fonts.end());
     streams.insert(other.streams.begin(), other.streams.end());

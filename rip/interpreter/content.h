@@ -33,6 +33,7 @@ struct Marks {
     bool managed = false;
     bool black_from_rgb = false;
     bool shadings = false;
+    bool own_transfer = false;  // Some paint may not go through the transfer function that the page is given.
     std::map<std::string, Object> spots;
     std::map<std::uint64_t, PlacedPicture> pictures;
     std::map<std::string, Font> fonts;  // By name.

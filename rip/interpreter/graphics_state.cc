@@ -36,7 +36,9 @@ void GraphicsState::set_parameters(const Object& parameters, Marks& marks) {
         marks.blends_by_space |= blends && mode != "/Multiply" && mode != "/Darken";
     });
     for (const char* name : {"/TR", "/TR2", "/HT"})
-        take(name, [&](const Object& curve) { transfers |= name_of(curve).empty(); });
+        take(name, [&](const Object& curve) {
+ transfers |= name_of(curve).empty();
+ marks.own_transfer |= name_of(curve) != "/Default"; });
     // Ghostscript goes by the resources, whether or not anything is painted with them.
     marks.transparency |= translucent(fill) || translucent(stroke);
 }

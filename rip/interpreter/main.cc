@@ -1,5 +1,6 @@
 // pressfeed-interpreter: answers one pressfeed's requests about PDF and PostScript files, from a sandbox.
 // It links Ghostscript, and so is under the GNU Affero General Public License.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -10,7 +11,6 @@
 #include "io/net/local_socket.h"
 #include "io/process/sandbox.h"
 #include "rip/document/channel.h"
-#include "rip/interpreter/page_writer.h"
 #include "rip/interpreter/photo.h"
 #include "rip/interpreter/postscript.h"
 #include "rip/interpreter/profiler.h"
@@ -21,38 +21,26 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Finds the strips that a layer paints in at all, from its silhouette.
-class StripFinder final : public RowTaker {
+/// Finds the rows that a layer paints in at all, from its silhouette.
+class RowFinder final : public RowTaker {
 public:
-    explicit StripFinder(const StripFormat& format) : format_(format) {}
+    explicit RowFinder(const StripFormat& format) : painted(format.height), format_(format) {}
 
-    Rows wanted() override {
-        if (painted_.size() == format_.strips) return {};
-        painted_.push_back(false);
-        return {row_, row_ + format_.rows_of(painted_.size() - 1)};
-    }
+    Rows wanted() override { return {row_, std::min(row_ + format_.rows, format_.height)}; }
 
     void take(std::uint8_t* row) override {
         const std::size_t bytes = io::divide_up(format_.width, 8);
         row[bytes - 1] &= 0xff << (8 * bytes - format_.width);
-        if (row[0] != 0 || std::memcmp(row, row + 1, bytes - 1) != 0) rows_.push_back(row_);
+        // Devices of other depths may round an image's edge the other way.
+        if (row[0] != 0 || std::memcmp(row, row + 1, bytes - 1) != 0)
+            std::fill(painted.begin() + std::max(row_, 2U) - 2, painted.begin() + std::min(row_ + 3, format_.height), true);
         ++row_;
     }
 
-    /// Devices of other depths may round an image's edge the other way.
-    std::vector<bool> with_margins() {
-        for (const std::uint32_t row : rows_) {
-            for (const std::uint32_t near :
-                 {std::max(row, 2U) - 2, row, std::min(row + 2, format_.height - 1)})
-                painted_[near / format_.rows] = true;
-        }
-        return painted_;
-    }
+    std::vector<bool> painted;
 
 private:
     StripFormat format_;
-    std::vector<bool> painted_;
-    std::vector<std::uint32_t> rows_;
     std::uint32_t row_ = 0;
 };
 
@@ -101,7 +89,7 @@ private:
     void answer() {
         const std::string result = fmt::format("{}/{}", scratch_, kResultFile);
         if (request_.has_open()) {
-            scanned_.reset();
+            booklet_.reset();
             checked_.clear();
             file_.emplace(io::receive_descriptor(socket_), request_.open().password());
             for (const std::string& warning : file_->warnings()) reply_.add_warnings(warning);
@@ -114,7 +102,6 @@ private:
         if (request_.has_extract()) reply_ = extract_photo(file_.value().object(request_.extract()), result);
         if (request_.has_read()) reply_.set_data(decoded(file_.value().object(request_.read())));
         if (!request_.has_survey()) return;
-        scanned_.reset();
         reply_.set_page_count(file_.value().pages().size());
         for (const std::uint32_t number : request_.survey().pages())
             *reply_.add_pages() = profile_page(*file_, number, request_.survey().box());
@@ -123,52 +110,60 @@ private:
     void draw() {
         drawing_ = request_.draw().drawing();
         format_.emplace(drawing_);
-        if (!scanned_ || id_of(scanned_->dictionary) != drawing_.page()) {
-            scanned_.reset();
+        if (!rasteriser_) {
+            booklet_.reset();
+            rasteriser_.emplace(colour_, scratch_);
+        }
+        if (!booklet_ || booklet_->find(drawing_) == nullptr) {
+            booklet_.emplace(file_.value(), request_.draw(), scratch_ + "/booklet.pdf");
+            rasteriser_->open(scratch_ + "/booklet.pdf");
             painted_.clear();
-            scanned_ = file_.value().scan(drawing_.page(), 0);
         }
-        if (!rasteriser_) rasteriser_.emplace(colour_, scratch_);
-        const std::string path = scratch_ + "/page.pdf";
-        for (const Object& image : write_page(*scanned_, file_->catalogue(), drawing_, path)) {
-            if (!checked_.contains(id_of(image))) check_jpeg_image(image, scratch_ + "/image");
-            checked_.insert(id_of(image));
+        page_ = booklet_->find(drawing_);
+        for (const std::uint64_t image : page_->jpegs) {
+            if (!checked_.contains(image)) check_jpeg_image(file_->object(image), scratch_ + "/image");
+            checked_.insert(image);
         }
-        // Drawing a blank strip in colour costs as much as the silhouette of a quarter of the page.
-        overlay_ = drawing_.layer() == Drawing::OVERLAY;
-        Drawing found = drawing_;
-        found.clear_on_ink();
-        if (overlay_ && (painted_.empty() || found.SerializeAsString() != found_.SerializeAsString())) {
-            StripFinder finder(*format_);
-            rasteriser_->draw({drawing_, path, false, 0, true}, finder);
-            painted_ = finder.with_margins();
-            found_ = found;
+        // An overlay is mostly blank, and rows with spots are slow to get.
+        const bool sparse = page_->has_silhouette && (drawing_.layer() == Drawing::OVERLAY ? drawing_.depth() != BLACK : page_->spot_planes > 0);
+        if (sparse && !painted_.contains(page_->index)) {
+            RowFinder finder(*format_);
+            rasteriser_->draw({drawing_, *page_, true}, finder);
+            painted_[page_->index] = std::move(finder.painted);
         }
         writer_.reset();
         used_ = 0;
-        rasteriser_->draw({drawing_, path, !overlay_ && scanned_->content.marks.transparency,
-                           spot_planes(*scanned_, drawing_)},
-                          *this);
+        rasteriser_->draw({drawing_, *page_}, *this);
     }
 
     Rows wanted() override {
         while (true) {
-            if (writer_) reply_.add_strip_bytes(writer_->size());
-            if (writer_) used_ += writer_->size();
             if (!writer_) began_ = Clock::now();
+            if (writer_) {
+                if (const Rows rows = rest_of_strip(); rows.first < rows.end) return rows;
+                reply_.add_strip_bytes(writer_->size());
+                used_ += writer_->size();
+            }
             const std::uint32_t done = reply_.strip_bytes_size();
             if (done > 0 && (done == request_.draw().count() || used_ > kEnoughBytes)) {
                 if (!finish_reply()) return {};
                 continue;
             }
-            const std::uint32_t strip = request_.draw().first() + done;
-            if (strip >= format_->strips || used_ + format_->largest() > kSharedBytes)
-                io::fail("there is no room for strip {}", strip);
-            writer_.emplace(*format_, strip, shared_.data() + used_);
-            if (!overlay_ || painted_[strip])
-                return {strip * format_->rows, strip * format_->rows + format_->rows_of(strip)};
-            while (writer_->rows() < format_->rows_of(strip)) writer_->add_blank();
+            strip_ = request_.draw().first() + done;
+            if (strip_ >= format_->strips || used_ + format_->largest() > kSharedBytes) io::fail("there is no room for strip {}", strip_);
+            writer_.emplace(*format_, strip_, shared_.data() + used_);
         }
+    }
+
+    /// The next rows that need drawing, after any that are known to be blank.
+    Rows rest_of_strip() {
+        const std::uint32_t end = strip_ * format_->rows + format_->rows_of(strip_);
+        Rows rows{strip_ * format_->rows + writer_->rows(), end};
+        if (!painted_.contains(page_->index)) return rows;
+        const std::vector<bool>& painted = painted_.at(page_->index);
+        for (; rows.first < end && !painted[rows.first]; ++rows.first) writer_->add_blank();
+        for (rows.end = rows.first; rows.end < end && painted[rows.end];) ++rows.end;
+        return rows;
     }
 
     void take(std::uint8_t* row) override {
@@ -178,11 +173,8 @@ private:
     /// True if the next request is for more of this drawing.
     bool finish_reply() {
         for (const auto& [font, stand_in] : rasteriser_->stand_ins()) {
-            const auto& fonts = scanned_->content.marks.fonts;
             // The plan has told of those that were known to be missing.
-            if (std::ranges::none_of(fonts, [&font = font](const auto& known) {
-                    return !known.second.embedded() && known.first.starts_with(font);
-                }))
+            if (std::ranges::none_of(page_->missing_fonts, [&font = font](const std::string& known) { return known.starts_with(font); }))
                 reply_.add_warnings(fmt::format("the font '{}' is missing or damaged, so {} stands in for it",
                                                 font, stand_in));
         }
@@ -203,16 +195,16 @@ private:
     Request request_;
     Reply reply_;
     std::optional<PdfFile> file_;
-    std::optional<ScannedPage> scanned_;
+    std::optional<Booklet> booklet_;
     std::set<std::uint64_t> checked_;
     Request::Colour colour_;
     std::optional<Rasteriser> rasteriser_;
 
     Drawing drawing_;
     std::optional<StripFormat> format_;
-    bool overlay_ = false;
-    Drawing found_;  // The overlay whose strips are in painted_.
-    std::vector<bool> painted_;
+    const Booklet::Page* page_ = nullptr;
+    std::map<int, std::vector<bool>> painted_;  // By page of the booklet, if it is known: which rows.
+    std::uint32_t strip_ = 0;
     std::optional<StripWriter> writer_;
     std::size_t used_ = 0;
     Clock::time_point began_;
@@ -228,6 +220,9 @@ int main(int count, char** arguments) {
         const std::string scratch = arguments[1];
         std::signal(SIGINT, SIG_IGN);
         std::signal(SIGXFSZ, SIG_IGN);
+        // Each page's buffers are freed and made again, and fresh memory costs more than drawing in it.
+        mallopt(M_MMAP_THRESHOLD, 32 << 20);
+        mallopt(M_TRIM_THRESHOLD, 128 << 20);
         close_range(3, ~0U, 0);
         // Ghostscript takes options and paths from the environment.
         clearenv();

@@ -1,5 +1,6 @@
 interpreter = executable(
   'pressfeed-interpreter',
+  'booklet.cc',
   'content.cc',
   'ghostscript.cc',
   'graphics_state.cc',

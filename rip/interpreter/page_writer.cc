@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <span>
 
 #include "io/error.h"
@@ -24,55 +23,54 @@ Entries without(Entries entries, std::initializer_list<const char*> names) {
     return entries;
 }
 
-// QPDFWriter would need the changed objects in a QPDF of their own, and making an object in one parses all
-// the others first.
+int spot_planes(const Marks& marks, const Drawing& drawing) {
+    if (drawing.layer() == Drawing::SWATCHES || drawing.spots().empty()) return 0;
+    return drawing.spots_size() + (std::ssize(marks.spots) > drawing.spots_size() ? 1 : 0);
+}
+
+/// Copies objects, changed as one drawing needs them.
 class PageWriter {
 public:
-    PageWriter(const ScannedPage& page, const Drawing& drawing, const std::string& path)
-        : page_(page), marks_(page.content.marks), drawing_(drawing), out_(path, std::ios::binary) {}
+    PageWriter(Booklet& booklet, const ScannedPage& page, const Drawing& drawing)
+        : booklet_(booklet), page_(page), marks_(page.content.marks), drawing_(drawing) {}
 
-    std::vector<Object> write(const Object& catalogue) {
-        const bool whole = drawing_.layer() == Drawing::WHOLE;
-        const bool overlay = drawing_.layer() == Drawing::OVERLAY;
+    Booklet::Page write(std::size_t number, std::size_t tree) {
+        const Drawing::Layer layer = drawing_.layer();
+        const bool overlay = layer == Drawing::OVERLAY;
         Entries resources = resources_of(page_.content);
-        std::string content =
-            drawing_.layer() == Drawing::SWATCHES ? swatches(resources) : layer(overlay, resources);
+        std::string content = layer == Drawing::SWATCHES ? swatches(resources) : content_of_layer(overlay, resources);
         name_all_planes(resources);
         Entries page{{"/Resources", Object::newDictionary(resources)}};
         // Ghostscript composites a page with transparency on white, whatever the device holds.
         if (drawing_.on_ink() && !overlay) {
             const Rectangle box = Rectangle::of(drawing_.box());
-            content.insert(
-                0, fmt::format("q 1 1 1 1 k {:f} {:f} {:f} {:f} re f Q ", box.sides[0] - box.length(0),
-                               box.sides[1] - box.length(1), 3 * box.length(0), 3 * box.length(1)));
+            content.insert(0, fmt::format("q 1 1 1 1 k {:f} {:f} {:f} {:f} re f Q ", box.sides[0] - box.length(0), box.sides[1] - box.length(1),
+                                          3 * box.length(0), 3 * box.length(1)));
         }
-        if (marks_.blends_by_space && !drawing_.on_ink() && (whole || drawing_.layer() == Drawing::BACKDROP))
-            page["/Group"] = key(page_.dictionary, "/Group");
-        if (whole && !page_.annotations.empty()) page["/Annots"] = Object::newArray(page_.annotations);
-        Entries root{{"/OCProperties", key(catalogue, "/OCProperties")}};
-        if (page.contains("/Annots"))
-            root["/AcroForm"] = Object::newDictionary(
-                without(entries_of(key(catalogue, "/AcroForm")), {"/Fields", "/XFA", "/CO"}));
+        if (marks_.blends_by_space && !drawing_.on_ink() && layer <= Drawing::BACKDROP) page["/Group"] = key(page_.dictionary, "/Group");
+        if (layer == Drawing::WHOLE && !page_.annotations.empty()) page["/Annots"] = Object::newArray(page_.annotations);
+        const std::size_t contents = booklet_.reserve();
+        booklet_.add(contents, {}, content);
+        add(number, fmt::format("/Type/Page/Parent {} 0 R/Contents {} 0 R/MediaBox[{:f}]", tree, contents, fmt::join(drawing_.box(), " ")), page);
 
-        out_ << "%PDF-1.7\n";
-        add(fmt::format("<</Type/Catalog/Pages 2 0 R{}>>", text_of(root)));
-        add("<</Type/Pages/Count 1/Kids[3 0 R]>>");
-        add(fmt::format("<</Type/Page/Parent 2 0 R/Contents 4 0 R/MediaBox[{:f}]{}>>",
-                        fmt::join(drawing_.box(), " "), text_of(page)));
-        add({}, content);
-        for (std::size_t next = 0; next < waiting_.size(); ++next) add_object(Object(waiting_[next]));
-        const std::streamoff table = out_.tellp();
-        out_ << fmt::format(
-            "xref\n0 {0}\n0000000000 65535 f \n{1}trailer\n<</Size {0}/Root 1 0 R>>\nstartxref\n{2}\n%%EOF\n",
-            written_ + 1, offsets_, table);
-        if (!out_.flush()) io::fail_system("cannot write the page in the scratch folder");
-        std::erase_if(waiting_, [](const Object& object) { return !is_jpeg(object); });
-        return waiting_;
+        Booklet::Page written{.transparency = marks_.transparency && layer <= Drawing::BACKDROP, .spot_planes = spot_planes(marks_, drawing_),
+ .has_silhouette = !marks_.own_transfer && (overlay || (!marks_.transparency && !drawing_.on_ink()))};
+        for (const auto& [name, font] : marks_.fonts) {
+            if (!font.embedded()) written.missing_fonts.push_back(name);
+        }
+        for (const auto& [object, copy] : waiting_) {
+            if (is_jpeg(object)) written.jpegs.push_back(id_of(object));
+        }
+        return written;
+    }
+
+    /// A dictionary, and all that it refers to.
+    void add(std::size_t number, const std::string& start, const Entries& entries) {
+        booklet_.add(number, fmt::format("<<{}{}>>", start, text_of(entries)));
+        for (std::size_t next = 0; next < waiting_.size(); ++next) add_object(waiting_[next].first, waiting_[next].second);
     }
 
 private:
-    static constexpr std::size_t kOwnObjects = 4;
-
     static Entries resources_of(const Content& content) {
         Entries kinds;
         for (const auto& [kind, used] : content.resources) {
@@ -81,7 +79,7 @@ private:
         return kinds;
     }
 
-    std::string layer(bool overlay, Entries& resources) const {
+    std::string content_of_layer(bool overlay, Entries& resources) const {
         const Content& content = page_.content;
         if (drawing_.layer() == Drawing::WHOLE) return content.text;
         const auto parting = std::ranges::find(content.partings, drawing_.paints(),
@@ -111,7 +109,7 @@ private:
     // Ghostscript composites as many planes as the resources name, and crashes unless the device has as many.
     void name_all_planes(Entries& resources) const {
         Entries spaces = resources.contains("/ColorSpace") ? entries_of(resources["/ColorSpace"]) : Entries();
-        for (const char* name : std::span(kPlaneNames).first(spot_planes(page_, drawing_)))
+        for (const char* name : std::span(kPlaneNames).first(spot_planes(marks_, drawing_)))
             spaces[fmt::format("{}.unused", name)] = Object::parse(
                 fmt::format("[/Separation{}/DeviceGray<</FunctionType 2/Domain[0 1]/N 1>>]", name));
         resources["/ColorSpace"] = Object::newDictionary(spaces);
@@ -131,22 +129,14 @@ private:
         return text;
     }
 
-    void add(const std::string& text, std::optional<std::string_view> data = std::nullopt) {
-        offsets_ += fmt::format("{:010} 00000 n \n", static_cast<std::streamoff>(out_.tellp()));
-        out_ << ++written_ << " 0 obj\n";
-        if (data)
-            out_ << "<<" << text << "/Length " << data->size() << ">>stream\n" << *data << "\nendstream";
-        out_ << (data ? "" : text) << "\nendobj\n";
-    }
-
-    void add_object(Object object) {
-        if (!object.isStream()) return add(direct_text_of(object));
+    void add_object(Object object, std::size_t number) {
+        if (!object.isStream()) return booklet_.add(number, direct_text_of(object));
         Entries entries = without(entries_of(object),
                                   {"/Length", "/Metadata", "/PieceInfo", "/Alternates", "/OPI", "/Ref"});
         const auto scanned = marks_.streams.find(id_of(object));
         if (scanned == marks_.streams.end()) {
             const std::shared_ptr<Buffer> data = stored(object);
-            return add(text_of(entries),
+            return booklet_.add(number, text_of(entries),
                        std::string_view(reinterpret_cast<const char*>(data->getBuffer()), data->getSize()));
         }
         entries = without(entries, {"/Filter", "/DecodeParms"});
@@ -159,7 +149,7 @@ private:
                                     ? Object::newDictionary(without(entries_of(entries["/Group"]), {"/CS"}))
                                     : Object::newNull();
         }
-        add(text_of(entries), scanned->second->text);
+        booklet_.add(number, text_of(entries), scanned->second->text);
     }
 
     std::string text_of(const Entries& entries) {
@@ -174,8 +164,10 @@ private:
     std::string text_of(Object object) {
         if (!object.isIndirect()) return direct_text_of(object);
         if (object.isNull() || object.isPageObject() || object.isPagesObject()) return "null";
-        const auto [known, first] = numbers_.try_emplace(id_of(object), kOwnObjects + 1 + waiting_.size());
-        if (first) waiting_.push_back(object);
+        const std::string type = name_of(key(object, "/Type"));
+        const bool shared = type == "/OCG" || (type == "/Font" && key(object, "/CharProcs").isNull());
+        const auto [known, first] = (shared ? booklet_.shared : numbers_).try_emplace(id_of(object), 0);
+        if (first) waiting_.emplace_back(object, known->second = booklet_.reserve());
         return fmt::format("{} 0 R", known->second);
     }
 
@@ -217,27 +209,25 @@ private:
         return kPlaneNames.at(found - chosen.begin());
     }
 
+    Booklet& booklet_;
     const ScannedPage& page_;
     const Marks& marks_;
     const Drawing& drawing_;
-    std::ofstream out_;
     std::map<std::uint64_t, std::size_t> numbers_;
-    std::vector<Object> waiting_;
-    std::size_t written_ = 0;
-    std::string offsets_;
+    std::vector<std::pair<Object, std::size_t>> waiting_;
 };
 
 }  // namespace
 
-int spot_planes(const ScannedPage& page, const Drawing& drawing) {
-    if (drawing.layer() == Drawing::SWATCHES || drawing.spots().empty()) return 0;
-    return drawing.spots_size() + (std::ssize(page.content.marks.spots) > drawing.spots_size() ? 1 : 0);
+Booklet::Page write_page(Booklet& booklet, const ScannedPage& page, const Drawing& drawing, std::size_t number, std::size_t tree) {
+    return PageWriter(booklet, page, drawing).write(number, tree);
 }
 
-std::vector<Object> write_page(const ScannedPage& page, const Object& catalogue, const Drawing& drawing,
-                               const std::string& path) {
-    std::remove(path.c_str());  // ext4 would write a file that is truncated to the disk at once.
-    return PageWriter(page, drawing, path).write(catalogue);
+void write_catalogue(Booklet& booklet, const Object& catalogue, std::size_t number, std::size_t tree) {
+    Entries entries{{"/OCProperties", key(catalogue, "/OCProperties")}};
+    if (key(catalogue, "/AcroForm").isDictionary())
+        entries["/AcroForm"] = Object::newDictionary(without(entries_of(key(catalogue, "/AcroForm")), {"/Fields", "/XFA", "/CO"}));
+    PageWriter(booklet, {}, {}).add(number, fmt::format("/Type/Catalog/Pages {} 0 R", tree), entries);
 }
 
 }  // namespace pressfeed::rip::interpreter

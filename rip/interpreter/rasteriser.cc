@@ -15,6 +15,10 @@ namespace {
 // Rows are copied out of a band in pieces that stay in the L2 cache.
 constexpr std::size_t kPieceBytes = 256 << 10;
 
+// A page of one bit is drawn whole up to this size, which is quicker than through a list.
+constexpr std::size_t kMostBitmapBytes = 40 << 20;
+constexpr std::size_t kMostDevices = 5;
+
 // Errors that Ghostscript reports of files that every reader draws alike.
 constexpr std::array kHarmless{
     "missing white space after number", "stream inherited a resource",
@@ -38,9 +42,19 @@ std::string store(const std::string& path, const std::string& bytes) {
 struct DisplayCalls {
     static int ignore(void* /*handle*/, void* /*device*/) { return 0; }
 
-    static int size(void* handle, void* /*device*/, int width, int height, int /*raster*/,
-                    unsigned /*format*/, unsigned char* /*image*/) {
-        static_cast<Rasteriser*>(handle)->device_size_ = {width, height};
+    static int size(void* handle, void* /*device*/, int width, int height, int raster, unsigned /*format*/, unsigned char* image) {
+        Rasteriser::Device& device = *static_cast<Rasteriser*>(handle)->device_;
+        device = {device.name, image, static_cast<std::size_t>(raster), {width, height}};
+        return 0;
+    }
+
+    // Refusing memory for the whole page is how a caller asks for bands.
+    static void* allocate(void* handle, void* /*device*/, std::size_t bytes) {
+        return static_cast<Rasteriser*>(handle)->wants_bitmap_ ? std::malloc(bytes) : nullptr;
+    }
+
+    static int release(void* /*handle*/, void* /*device*/, void* memory) {
+        std::free(memory);
         return 0;
     }
 
@@ -63,7 +77,6 @@ struct DisplayCalls {
         return 0;
     }
 
-    // Refusing memory for the whole page is how a caller asks for bands.
     static inline display_callback table{sizeof(display_callback),
                                          DISPLAY_VERSION_MAJOR,
                                          DISPLAY_VERSION_MINOR,
@@ -75,8 +88,8 @@ struct DisplayCalls {
                                          ignore,
                                          [](void*, void*, int, int) { return 0; },
                                          nullptr,
-                                         [](void*, void*, std::size_t) -> void* { return nullptr; },
-                                         [](void*, void*, void*) { return 0; },
+                                         allocate,
+                                         release,
                                          nullptr,
                                          nullptr,
                                          rectangle};
@@ -85,7 +98,9 @@ struct DisplayCalls {
 Rasteriser::Rasteriser(const Request::Colour& colour, std::string scratch)
     : scratch_(std::move(scratch)),
       intent_(colour.intent()),
-      ghostscript_(options(colour), scratch_, &DisplayCalls::table, this) {}
+      ghostscript_(options(colour), scratch_, &DisplayCalls::table, this) {
+    ghostscript_.run("/devices 9 dict def");
+}
 
 std::vector<std::string> Rasteriser::options(const Request::Colour& colour) const {
     std::vector<std::string> words{"-dNODISPLAY",
@@ -95,54 +110,79 @@ std::vector<std::string> Rasteriser::options(const Request::Colour& colour) cons
     return words;
 }
 
+void Rasteriser::open(const std::string& booklet) {
+    // Errors are otherwise told only when the file is closed.
+    ghostscript_.run(fmt::format(
+        "/pdf where {{pop pdf .PDFClose input closefile}} if /input {} (r) file def /pdf << /PDFSTOPONERROR true /Printed true "
+        "/NONATIVEFONTMAP true /VerboseErrors true /VerboseWarnings true >> .PDFInit def input pdf .PDFStream flush",
+        literal(booklet)));
+    ghostscript_.take_messages();
+}
+
+// An open device keeps its bands and spots when only its parameters change, so each kind of page has one of its own.
+void Rasteriser::use_device(const Task& task, const StripFormat& format) {
+    const Drawing& drawing = task.drawing;
+    const int spots = task.silhouette ? 0 : task.page.spot_planes;
+    const bool bits = task.silhouette || drawing.depth() == BLACK;
+    const bool colour = !bits && drawing.depth() == COLOUR;
+    stride_ = bits ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine) : format.row_bytes;
+    wants_bitmap_ = bits && stride_ * format.height <= kMostBitmapBytes;
+    const int pixels = colour ? int{DISPLAY_COLORS_CMYK} | DISPLAY_DEPTH_8 : int{DISPLAY_COLORS_GRAY} | DISPLAY_DEPTH_8;
+    const std::string kind =
+        spots > 0 ? fmt::format("/PageSpotColors {} /SeparationColorNames [{}] /MaxBitmap 0 /psdcmyk", spots,
+                                fmt::join(kPlaneNames.begin(), kPlaneNames.begin() + spots, ""))
+                  : fmt::format("/DisplayFormat {} /display", bits ? int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1 : pixels);
+    std::string program = fmt::format(
+        "mark /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} /PageUsesTransparency {} {} "
+        "findprotodevice copydevice putdeviceprops setdevice mark ",
+        drawing.x_dpi(), drawing.y_dpi(), format.width, format.height, format.rows,
+        (4 << 20) + stride_ * format.rows + 2048 * std::size_t{format.strips}, task.page.transparency, kind);
+    // A device takes a profile only once it is open. Without colour management, K is grey as it stands.
+    program += colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc")) : "/UseFastColor true";
+    if (intent_ != 1) program += fmt::format(" /RenderIntent {}", intent_);
+
+    // One for spots is never shown, and so never ready for another page.
+    if (spots > 0 || (!devices_.contains(program) && devices_.size() == kMostDevices)) {
+        ghostscript_.run("nulldevice /devices 9 dict def 2 vmreclaim");
+        devices_.clear();
+    }
+    const auto [entry, made] = devices_.try_emplace(program, Device{fmt::format("devices {}", devices_.size())});
+    device_ = &entry->second;
+    ghostscript_.run(made ? fmt::format("{} currentdevice putdeviceprops pop {} currentdevice put", program, device_->name)
+                          : fmt::format("{} get setdevice", device_->name));
+    if (spots == 0 && device_->size != size_) io::fail("Ghostscript made a page of {} x {} pixels", device_->size.first, device_->size.second);
+}
+
 void Rasteriser::draw(const Task& task, RowTaker& taker) {
     const Drawing& drawing = task.drawing;
     const StripFormat format(drawing);
-    const bool bits = task.silhouette || drawing.depth() == BLACK;
-    const bool colour = !bits && drawing.depth() == COLOUR;
     taker_ = &taker;
     size_ = {format.width, format.height};
     left_ = {};
     drawn_ = 0;
-    stride_ =
-        bits ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine) : format.row_bytes;
+    use_device(task, format);
     if (buffer_.bytes().size() < kPieceBytes + 3 * stride_) buffer_ = io::Memory(kPieceBytes + 3 * stride_);
 
-    const int pixels =
-        colour ? int{DISPLAY_COLORS_CMYK} | DISPLAY_DEPTH_8 : int{DISPLAY_COLORS_GRAY} | DISPLAY_DEPTH_8;
-    const std::string kind =
-        task.spot_planes > 0
-            ? fmt::format("/PageSpotColors {} /SeparationColorNames [{}] /MaxBitmap 0 /psdcmyk",
-                          task.spot_planes,
-                          fmt::join(kPlaneNames.begin(), kPlaneNames.begin() + task.spot_planes, ""))
-            : fmt::format("/DisplayFormat {} /display",
-                          bits ? int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1 : pixels);
-    // Each page has a new device: an open one keeps its bands and spots when only its parameters change.
-    std::string program = fmt::format(
-        "save mark /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} "
-        "/PageUsesTransparency {} {} "
-        "findprotodevice copydevice putdeviceprops setdevice mark ",
-        drawing.x_dpi(), drawing.y_dpi(), format.width, format.height, format.rows,
-        (8 << 20) + stride_ * format.rows + 2048 * std::size_t{format.strips}, task.transparency, kind);
-    // A device takes a profile only once it is open. Without colour management, K is grey as it stands.
-    program += colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc"))
-                      : "/UseFastColor true";
-    if (intent_ != 1) program += fmt::format(" /RenderIntent {}", intent_);
-    program += " currentdevice putdeviceprops pop ";
-    if (task.silhouette) program += "{pop 0} settransfer";
+    std::string before = task.silhouette ? "{pop 0} settransfer" : "";
     if (!task.silhouette && drawing.on_ink())
-        program +=
-            fmt::format("gsave {} clippath fill grestore", colour ? "1 1 1 1 setcmykcolor" : "0 setgray");
-    // The PDF is closed before the page is shown, because its errors are reported only then.
-    program += fmt::format(
-        " [{}] setmatrix << /PDFSTOPONERROR true /Printed true /NONATIVEFONTMAP true >> .PDFInit {} (r) file "
-        "2 copy exch .PDFStream 1 index 0 .PDFDrawPage exch .PDFClose closefile flush",
-        fmt::join(drawing.matrix(), " "), literal(task.path));
-    ghostscript_.run(program);
+        before = fmt::format("gsave {} clippath fill grestore", drawing.depth() == COLOUR ? "1 1 1 1 setcmykcolor" : "0 setgray");
+    // Erasing is put off until something is painted, and a bitmap is read without Ghostscript's knowledge.
+    if (device_->bitmap != nullptr) before.insert(0, "erasepage gsave 1 setgray initmatrix 0 0 1 1 rectfill grestore ");
+    ghostscript_.run(fmt::format("gsave {} [{}] setmatrix pdf {} .PDFDrawPage grestore flush", before, fmt::join(drawing.matrix(), " "), task.page.index));
     judge_messages();
-    task.spot_planes > 0 ? copy_rows(4 + task.spot_planes) : ghostscript_.run("showpage");
+    if (task.page.spot_planes > 0 && !task.silhouette) return copy_rows(4 + task.page.spot_planes);
+    if (device_->bitmap != nullptr) return take_bitmap();
+    ghostscript_.run("showpage");
     if (error_) std::rethrow_exception(error_);
-    ghostscript_.run("nulldevice restore");
+}
+
+void Rasteriser::take_bitmap() {
+    for (RowTaker::Rows rows = taker_->wanted(); rows.first < rows.end; rows = taker_->wanted()) {
+        for (std::size_t y = rows.first; y < rows.end; ++y) {
+            std::memcpy(buffer_.data(), device_->bitmap + y * device_->stride, io::divide_up(size_.first, 8));
+            taker_->take(buffer_.data());
+        }
+    }
 }
 
 // The display device has a format for spots, but in it CMYK knocks them out instead of overprinting.
@@ -167,13 +207,10 @@ void Rasteriser::copy_rows(std::size_t pixel_bytes) {
 void Rasteriser::judge_messages() {
     stand_ins_.clear();
     warnings_.clear();
-    bool errors = false;
     for (const std::string& line : ghostscript_.take_messages()) {
-        if (line.starts_with("The following")) errors = line.find("errors") != std::string::npos;
         const auto says = [&](const char* text) { return line.find(text) != std::string::npos; };
-        if (line.starts_with('\t') &&
-            (errors ? std::ranges::none_of(kHarmless, says) : std::ranges::any_of(kHarmful, says)))
-            io::fail("it is damaged, and Ghostscript reports: {}", line.substr(1));
+        if (says("pdfi error") ? std::ranges::none_of(kHarmless, says) : says("pdfi warning") && std::ranges::any_of(kHarmful, says))
+            io::fail("it is damaged, and Ghostscript reports: {}", line.substr(line.find(" - ") + 3));
         if (says("bad ICC")) warnings_.emplace_back("a damaged ICC profile was ignored");
         // "Loading font NAME (or substitute) from PATH"
         if (!line.starts_with("Loading ")) continue;
@@ -184,8 +221,7 @@ void Rasteriser::judge_messages() {
 }
 
 RowTaker::Rows Rasteriser::next_rows() {
-    if (device_size_ != size_)
-        io::fail("Ghostscript made a page of {} x {} pixels", device_size_.first, device_size_.second);
+    
     for (std::uint32_t row = 0; row < drawn_; ++row) taker_->take(buffer_.data() + row * stride_);
     if (left_.first == left_.end) left_ = taker_->wanted();
     drawn_ = std::min<std::size_t>(left_.end - left_.first, std::max<std::size_t>(kPieceBytes / stride_, 1));

@@ -69,7 +69,7 @@ public:
         // Ghostscript draws an annotation that has no appearance by itself, and some with transparency.
         marks_.transparency |=
             !key(annotation, "/CA").isNull() || name_of(key(annotation, "/Subtype")) == "/Highlight";
-        marks_.managed = true;
+        marks_.managed = marks_.own_transfer = true;
         paint(COLOUR, Effect::mixes, false);
     }
 
@@ -318,6 +318,7 @@ private:
     void set_pattern(Colour& colour, Object pattern) {
         colour.depth = COLOUR;
         colour.effect = Effect::mixes;
+        marks_.own_transfer = true;
         if (pattern.isStream()) {
             include(pattern, Matrix::of(numbers_of(key(pattern, "/Matrix"))), true);
         } else {

@@ -185,11 +185,11 @@ TEST(Document, InspectTellsWhatPagesHold) {
 TEST(Document, PagesThatCannotKeepUpAreSpooledBeforeThePressStarts) {
     Pdf pdf;
     std::string heavy;
-    for (int i = 0; i < 20'000; ++i) heavy += fmt::format("{} 0 m 0 {} 72 72 9 72 c S\n", i % 71, i % 67);
-    for (int page = 0; page < 30; ++page) pdf.page(page == 25 ? heavy : "9 9 50 50 re f");
+    for (int i = 0; i < 4000; ++i) heavy += fmt::format("{} 0 m 0 {} 72 72 9 72 c S\n", i % 71, i % 67);
+    for (int page = 0; page < 24; ++page) pdf.page(page == 20 ? heavy : "9 9 50 50 re f");
     const Folder folder;
     const Names job{pdf.write(folder / "a.pdf"), "--format", "null", "--spool", folder / "spool"};
-    const Result paced = print(job + Names{"--rate", "5MiB/s", "--reaction", "1s"});
+    const Result paced = print(job + Names{"--rate", "8MiB/s", "--reaction", "0.5s"});
     EXPECT_EQ(paced.hashes(), print(job).hashes());
     EXPECT_CONTAINS(paced.text("/warnings"), "spooled before the start");
     EXPECT_EQ(list_folder(folder / "spool"), Names());
