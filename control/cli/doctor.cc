@@ -11,8 +11,10 @@
 #include "control/cli/units.h"
 #include "dataplane/transport/dpdk/device.h"
 #include "io/numa/placement.h"
+#include "io/process/sandbox.h"
 #include "io/thread/threads.h"
 #include "io/uring/uring.h"
+#include "rip/document/interpreter.h"
 #include "rip/simd/targets.h"
 
 namespace pressfeed::control {
@@ -90,6 +92,14 @@ Finding numa() {
                   "CPUAffinity in a systemd unit)"};
 }
 
+Finding documents() {
+    if (!fs::exists(io::find_module(rip::document::kInterpreterProgram)))
+        return {"PDF", "pressfeed-interpreter is missing", "build or install all of pressfeed again"};
+    if (io::can_confine_files()) return {"PDF", "Ghostscript is confined by Landlock and seccomp"};
+    return {"PDF", "the kernel has no Landlock, so only Ghostscript's own checks keep a job from other files",
+            "boot Linux 5.13 or later with landlock in its lsm= list"};
+}
+
 Finding dpdk() {
     try {
         dataplane::dpdk::load_module();
@@ -125,7 +135,7 @@ Finding dpdk_ports() {
 }  // namespace
 
 std::vector<Finding> examine_host() {
-    return {simd(), uring(), lockable_memory(), huge_pages(), numa(), dpdk(), dpdk_ports()};
+    return {simd(), uring(), lockable_memory(), huge_pages(), numa(), documents(), dpdk(), dpdk_ports()};
 }
 
 }  // namespace pressfeed::control

@@ -125,8 +125,10 @@ private:
         });
         begin(index);
         // So many that one slow page leaves the other interpreters enough to do.
+        // They come in batches, since an interpreter reads the fonts once for all the pages that it knows of.
+        const std::size_t batch = 8 * threads_.size() + 16;
         const std::size_t end =
-            position ? std::min(*position + 8 * threads_.size() + 8, sequence_.size()) : 0;
+            position ? std::min(io::round_up(*position + batch / 2, batch), sequence_.size()) : 0;
         for (std::size_t next = position.value_or(0) + 1; documents_ && next < end; ++next) {
             try {
                 begin(sequence_[next]);

@@ -155,13 +155,14 @@ private:
     io::Memory pixels_;
 };
 
-/// Compares the overlay on paper with the overlay on solid ink.
+/// Compares the overlay on paper with the overlay on solid ink. One of black alone needs only the first.
 class OverlayReader final : public JointReader {
 public:
     OverlayReader(Studio& studio, const Canvases& canvases, bool overprints_black)
         : JointReader(studio, canvases),
           pixel_bytes_(canvases[0].second.pixel_bytes),
-          overprints_black_(overprints_black) {}
+          overprints_black_(overprints_black),
+          paper_(canvases[0].second.row_bytes) {}
 
     const std::uint8_t* row(std::uint32_t y) override { return parts_[0].row(y); }
 
@@ -177,6 +178,11 @@ private:
         cover_.hidden.clear();
         cover_.blackened.clear();
         for (const Stretch mark : marks_) {
+            if (parts_.size() == 1) {
+                find_runs(1, parts_[0].row(y), paper_.data(), 255, mark,
+                          overprints_black_ ? cover_.blackened : cover_.hidden);
+                continue;
+            }
             find_runs(pixel_bytes_, parts_[0].row(y), parts_[1].row(y), 0, mark, cover_.hidden);
             if (overprints_black_)
                 find_runs(pixel_bytes_, parts_[0].row(y), parts_[1].row(y), kAllButBlack, mark,
@@ -186,6 +192,7 @@ private:
 
     std::size_t pixel_bytes_;
     bool overprints_black_;
+    io::Memory paper_;
     Cover cover_;
 };
 
@@ -213,14 +220,15 @@ MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studi
 }
 
 MakeReader draw_overlay(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
-                        bool overprints_black) {
+                        const Cut& cut) {
     Canvases canvases;
     drawing.set_layer(Drawing::OVERLAY);
     for (const bool on_ink : {false, true}) {
         drawing.set_on_ink(on_ink);
-        canvases.emplace_back(studio.begin(input, drawing, reading), StripFormat(drawing));
+        if (!on_ink || !cut.only_black())
+            canvases.emplace_back(studio.begin(input, drawing, reading), StripFormat(drawing));
     }
-    return [&studio, canvases, overprints_black] {
+    return [&studio, canvases, overprints_black = cut.overprints_black()] {
         return std::make_unique<OverlayReader>(studio, canvases, overprints_black);
     };
 }

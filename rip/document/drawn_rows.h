@@ -11,7 +11,7 @@ MakeReader draw_layer(Studio& studio, const Input& input, Drawing drawing, Studi
                       bool alpha);
 /// These readers know their cover.
 MakeReader draw_overlay(Studio& studio, const Input& input, Drawing drawing, Studio::Reading reading,
-                        bool overprints_black);
+                        const Cut& cut);
 
 /// How a solid of each of the drawing's spots looks, in its CMYK.
 std::vector<Spot> draw_swatches(Studio& studio, const Input& input, Drawing drawing);

@@ -29,7 +29,7 @@ Interpreter::Interpreter(const Limits& limits)
         io::check(setsockopt(socket_.get(), SOL_SOCKET, option, &patience, sizeof patience), what);
     io::send_descriptor(socket_, shared_.descriptor());
     process_.emplace(
-        io::find_module("rip/interpreter/pressfeed-interpreter"),
+        io::find_module(kInterpreterProgram),
         std::vector<std::string>{fs::absolute(scratch_.hidden()), std::to_string(limits.memory())}, theirs);
 }
 

@@ -7,6 +7,8 @@
 
 namespace pressfeed::rip::document {
 
+constexpr const char* kInterpreterProgram = "rip/interpreter/pressfeed-interpreter";
+
 struct NeedsPassword : std::runtime_error {
     NeedsPassword()
         : runtime_error("it needs a password, and none or a wrong one was given; see --password-file") {}

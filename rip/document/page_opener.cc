@@ -125,9 +125,8 @@ std::function<Sheet()> PageOpener::begin(const Wanted& page) {
     drawing.clear_spots();
     drawing.set_depth(cut.overlay_depth());
     drawing.set_paints(cut.paints());
-    auto overlay =
-        std::make_shared<Source>(image_of(drawing, space.working),
-                                 draw_overlay(studio_, input, drawing, page.reading, cut.overprints_black()));
+    auto overlay = std::make_shared<Source>(image_of(drawing, space.working),
+                                            draw_overlay(studio_, input, drawing, page.reading, cut));
     return [this, backdrop, overlay, placement = page.placement, blackens = cut.overprints_black()] {
         return Sheet{backdrop->open(false), std::make_shared<Page>(plan_, overlay, placement),
                      blackens ? backdrop->open(true) : Layer()};

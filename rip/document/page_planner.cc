@@ -179,7 +179,9 @@ void take_short_cuts(const std::vector<PlannedPage>& pages, const Settings& sett
                                 (cut.has_photo() || cut.backdrop_weight() >= kLeastBackdropWeight);
             if (!shared && (!cut.has_photo() || page.plan->has_cut())) continue;
             cut.set_identity(shared ? identity : 0);
-            if (cut.has_overlay_depth()) cut.set_overlay_depth(allowed(cut.overlay_depth()));
+            cut.set_only_black(cut.only_black() && allowed(BLACK) == BLACK);
+            if (cut.has_overlay_depth())
+                cut.set_overlay_depth(cut.only_black() ? BLACK : allowed(cut.overlay_depth()));
             depth = cut.backdrop_depth();
             *page.plan->mutable_cut() = cut;
         }

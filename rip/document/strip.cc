@@ -235,19 +235,21 @@ void StripWriter::add_pixels(std::uint8_t* row) {
     end_row(HWY_DYNAMIC_DISPATCH(write_row)(format_, row, next_));
 }
 
-void StripWriter::add_bits(std::uint8_t* row) {
+void StripWriter::add_bits(const std::uint8_t* row) {
     const std::uint64_t blank = format_.blank == 0 ? 0 : ~std::uint64_t{0};
-    const std::size_t whole = format_.width / 8;
-    const std::size_t bytes = format_.row_bytes / 8;
-    if (whole < bytes) {
-        const unsigned padding = 0xffU >> format_.width % 8;
-        row[whole] = (row[whole] & ~padding) | (blank & padding);
-        std::fill(row + whole + 1, row + bytes, blank);
-    }
+    const std::size_t whole = format_.width / kChunkPixels;
     std::uint8_t* out = next_;
-    for (std::uint16_t chunk = 0; chunk * sizeof(ChunkMask) < bytes; ++chunk) {
+    for (std::uint16_t chunk = 0; chunk * kChunkPixels < format_.width; ++chunk, row += sizeof(ChunkMask)) {
         ChunkMask mask;
-        std::memcpy(&mask, row + chunk * sizeof mask, sizeof mask);
+        if (std::size_t{chunk} < whole) {
+            std::memcpy(&mask, row, sizeof mask);
+        } else {
+            const std::size_t left = format_.width % kChunkPixels;
+            mask.fill(blank);
+            auto* bytes = reinterpret_cast<std::uint8_t*>(mask.data());
+            std::memcpy(bytes, row, left / 8);
+            if (left % 8 > 0) bytes[left / 8] ^= (bytes[left / 8] ^ row[left / 8]) & 0xff00 >> left % 8;
+        }
         if (((mask[0] ^ blank) | (mask[1] ^ blank) | (mask[2] ^ blank) | (mask[3] ^ blank)) == 0) continue;
         for (std::uint64_t& bits : mask) bits = reversed_in_bytes(bits);
         put(out, ChunkHeader{chunk, Kind::two_colours});

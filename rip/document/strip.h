@@ -37,11 +37,11 @@ class StripWriter {
 public:
     StripWriter(const StripFormat& format, std::uint32_t strip, std::uint8_t* out);
 
-    /// Each takes a row of whole chunks, whose padding it may change. Here a pixel of one byte is grey: 0 is
+    /// Takes a row of whole chunks, whose padding it may change. Here a pixel of one byte is grey: 0 is
     /// black.
     void add_pixels(std::uint8_t* row);
     /// The first pixel is in the top bit, and 1 is black.
-    void add_bits(std::uint8_t* row);
+    void add_bits(const std::uint8_t* row);
     void add_blank() { end_row(next_); }
 
     [[nodiscard]] std::uint32_t rows() const { return rows_; }

@@ -235,7 +235,8 @@ void Studio::draw(Worker& worker, const Batch& batch, std::unique_lock<std::mute
     Request request;
     for (const auto& [order, known] : canvases_) {
         const std::shared_ptr<Canvas> other = interprets ? known.lock() : nullptr;
-        if (other && other->holders == 0 && other->left() > 0 && other->input.name == canvas.input.name && other->input.colour == canvas.input.colour)
+        if (other && other->holders == 0 && other->left() > 0 && other->input.name == canvas.input.name &&
+            other->input.colour == canvas.input.colour)
             *request.mutable_draw()->add_later() = other->drawing;
     }
     if (interprets) to_do_.notify_all();

@@ -47,8 +47,10 @@ Booklet::Booklet(PdfFile& file, const Request::Draw& order, const std::string& p
 
     const std::streamoff table = out_.tellp();
     out_ << fmt::format("xref\n0 {}\n0000000000 65535 f \n", offsets_.size() + 1);
-    for (const std::streamoff offset : offsets_) out_ << fmt::format("{:010} 00000 {} \n", offset, offset == 0 ? 'f' : 'n');
-    out_ << fmt::format("trailer\n<</Size {}/Root {} 0 R>>\nstartxref\n{}\n%%EOF\n", offsets_.size() + 1, catalogue, table);
+    for (const std::streamoff offset : offsets_)
+        out_ << fmt::format("{:010} 00000 {} \n", offset, offset == 0 ? 'f' : 'n');
+    out_ << fmt::format("trailer\n<</Size {}/Root {} 0 R>>\nstartxref\n{}\n%%EOF\n", offsets_.size() + 1,
+                        catalogue, table);
     if (!out_.flush()) io::fail_system("cannot write the page in the scratch folder");
 }
 

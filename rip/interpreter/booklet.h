@@ -5,11 +5,11 @@
 
 namespace pressfeed::rip::interpreter {
 
-/// The PDF that Ghostscript is given: a page for each of the next few drawings. They are in one file because reading
-/// their fonts takes longer than drawing their text.
+/// The PDF that Ghostscript is given: a page for each of the next few drawings. They are in one file because
+/// reading their fonts takes longer than drawing their text.
 ///
-/// QPDFWriter would need the changed objects in a QPDF of their own, and making an object in one parses all the others
-/// first.
+/// QPDFWriter would need the changed objects in a QPDF of their own, and making an object in one parses all
+/// the others first.
 class Booklet {
 public:
     struct Page {
@@ -30,7 +30,8 @@ public:
     // For the writer of a page.
 
     std::size_t reserve();
-    void add(std::size_t number, const std::string& text, std::optional<std::string_view> data = std::nullopt);
+    void add(std::size_t number, const std::string& text,
+             std::optional<std::string_view> data = std::nullopt);
     /// The numbers of objects that are the same for every page.
     std::map<std::uint64_t, std::size_t> shared;
 

@@ -11,6 +11,9 @@ namespace pressfeed::rip::interpreter {
 /// What a paint may do to what lies under it, from the least to the most.
 enum class Effect { hides, overprints_black, mixes };
 
+/// Whether a paint is solid black, and what that does to the other process colours.
+enum class Blackness { knocks_out, leaves_them, other };
+
 struct Content;
 
 /// What a content stream paints, with all that it calls. Every doubt is settled towards the costlier answer.
@@ -61,6 +64,7 @@ struct Content {
         std::size_t at;  // In `text`.
         std::string closing;
         Effect effect = Effect::hides;  // Of the overlay.
+        std::set<Blackness> paints;
     };
 
     std::string text;

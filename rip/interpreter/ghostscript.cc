@@ -77,11 +77,9 @@ Ghostscript::~Ghostscript() {
 void Ghostscript::run(const std::string& program) {
     int status = 0;
     const int code = GS(run_string)(instance_, program.c_str(), 0, &status);
-    if (code < 0)
-        GS(run_string)
-        (instance_,
-         "(\\nError: ) print $error /errorname get dup type /nametype ne {pop /unknown} if = flush", 0,
-         &status);
+    if (code < 0) GS(run_string)
+    (instance_, "(\\nError: ) print $error /errorname get dup type /nametype ne {pop /unknown} if = flush", 0,
+     &status);
     require_success(code);
 }
 

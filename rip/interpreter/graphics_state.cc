@@ -27,6 +27,7 @@ void GraphicsState::set_parameters(const Object& parameters, Marks& marks) {
     take("/SMask", [&](const Object& mask) { masked = name_of(mask) != "/None"; });
     take("/OP", [&](const Object& on) { fill.overprints = stroke.overprints = is_true(on); });
     take("/op", [&](const Object& on) { fill.overprints = is_true(on); });
+    take("/OPM", [&](const Object& mode) { zeros_overprint = number_of(mode, 0) == 1; });
     take("/RI", [&](const Object& intent) { own_intent = name_of(intent) != "/RelativeColorimetric"; });
     take("/UseBlackPtComp", [&](const Object& on) { own_intent |= name_of(on) == "/OFF"; });
     take("/BM", [&](const Object& modes) {
@@ -37,10 +38,18 @@ void GraphicsState::set_parameters(const Object& parameters, Marks& marks) {
     });
     for (const char* name : {"/TR", "/TR2", "/HT"})
         take(name, [&](const Object& curve) {
- transfers |= name_of(curve).empty();
- marks.own_transfer |= name_of(curve) != "/Default"; });
+            transfers |= name_of(curve).empty();
+            marks.own_transfer |= name_of(curve) != "/Default";
+        });
     // Ghostscript goes by the resources, whether or not anything is painted with them.
     marks.transparency |= translucent(fill) || translucent(stroke);
+}
+
+Blackness GraphicsState::blackness_of(const Colour& colour) const {
+    if (!colour.black || colour.depth != BLACK) return Blackness::other;
+    if (!colour.overprints) return Blackness::knocks_out;
+    return zeros_overprint && colour.family == Space::Family::cmyk && colour.device ? Blackness::leaves_them
+                                                                                    : Blackness::other;
 }
 
 Effect GraphicsState::effect_of(const Colour& colour) const {

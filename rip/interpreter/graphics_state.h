@@ -31,6 +31,7 @@ struct GraphicsState {
         return colour.translucent || masked || blends;
     }
     [[nodiscard]] Effect effect_of(const Colour& colour) const;
+    [[nodiscard]] Blackness blackness_of(const Colour& colour) const;
 
     Matrix matrix;
     std::optional<Rectangle> clip = Rectangle();  // Absent if it has another shape.
@@ -40,6 +41,7 @@ struct GraphicsState {
     bool blends = false;
     bool transfers = false;
     bool own_intent = false;
+    bool zeros_overprint = false;  // OPM
     int text_mode = 0;
     std::shared_ptr<const Content> glyphs;  // Of a Type 3 font.
 };

@@ -33,7 +33,8 @@ public:
         row[bytes - 1] &= 0xff << (8 * bytes - format_.width);
         // Devices of other depths may round an image's edge the other way.
         if (row[0] != 0 || std::memcmp(row, row + 1, bytes - 1) != 0)
-            std::fill(painted.begin() + std::max(row_, 2U) - 2, painted.begin() + std::min(row_ + 3, format_.height), true);
+            std::fill(painted.begin() + std::max(row_, 2U) - 2,
+                      painted.begin() + std::min(row_ + 3, format_.height), true);
         ++row_;
     }
 
@@ -125,7 +126,9 @@ private:
             checked_.insert(image);
         }
         // An overlay is mostly blank, and rows with spots are slow to get.
-        const bool sparse = page_->has_silhouette && (drawing_.layer() == Drawing::OVERLAY ? drawing_.depth() != BLACK : page_->spot_planes > 0);
+        const bool sparse =
+            page_->has_silhouette &&
+            (drawing_.layer() == Drawing::OVERLAY ? drawing_.depth() != BLACK : page_->spot_planes > 0);
         if (sparse && !painted_.contains(page_->index)) {
             RowFinder finder(*format_);
             rasteriser_->draw({drawing_, *page_, true}, finder);
@@ -150,7 +153,8 @@ private:
                 continue;
             }
             strip_ = request_.draw().first() + done;
-            if (strip_ >= format_->strips || used_ + format_->largest() > kSharedBytes) io::fail("there is no room for strip {}", strip_);
+            if (strip_ >= format_->strips || used_ + format_->largest() > kSharedBytes)
+                io::fail("there is no room for strip {}", strip_);
             writer_.emplace(*format_, strip_, shared_.data() + used_);
         }
     }
@@ -174,7 +178,9 @@ private:
     bool finish_reply() {
         for (const auto& [font, stand_in] : rasteriser_->stand_ins()) {
             // The plan has told of those that were known to be missing.
-            if (std::ranges::none_of(page_->missing_fonts, [&font = font](const std::string& known) { return known.starts_with(font); }))
+            if (std::ranges::none_of(page_->missing_fonts, [&font = font](const std::string& known) {
+                    return known.starts_with(font);
+                }))
                 reply_.add_warnings(fmt::format("the font '{}' is missing or damaged, so {} stands in for it",
                                                 font, stand_in));
         }

@@ -38,23 +38,32 @@ public:
         const Drawing::Layer layer = drawing_.layer();
         const bool overlay = layer == Drawing::OVERLAY;
         Entries resources = resources_of(page_.content);
-        std::string content = layer == Drawing::SWATCHES ? swatches(resources) : content_of_layer(overlay, resources);
+        std::string content =
+            layer == Drawing::SWATCHES ? swatches(resources) : content_of_layer(overlay, resources);
         name_all_planes(resources);
         Entries page{{"/Resources", Object::newDictionary(resources)}};
         // Ghostscript composites a page with transparency on white, whatever the device holds.
         if (drawing_.on_ink() && !overlay) {
             const Rectangle box = Rectangle::of(drawing_.box());
-            content.insert(0, fmt::format("q 1 1 1 1 k {:f} {:f} {:f} {:f} re f Q ", box.sides[0] - box.length(0), box.sides[1] - box.length(1),
-                                          3 * box.length(0), 3 * box.length(1)));
+            content.insert(
+                0, fmt::format("q 1 1 1 1 k {:f} {:f} {:f} {:f} re f Q ", box.sides[0] - box.length(0),
+                               box.sides[1] - box.length(1), 3 * box.length(0), 3 * box.length(1)));
         }
-        if (marks_.blends_by_space && !drawing_.on_ink() && layer <= Drawing::BACKDROP) page["/Group"] = key(page_.dictionary, "/Group");
-        if (layer == Drawing::WHOLE && !page_.annotations.empty()) page["/Annots"] = Object::newArray(page_.annotations);
+        if (marks_.blends_by_space && !drawing_.on_ink() && layer <= Drawing::BACKDROP)
+            page["/Group"] = key(page_.dictionary, "/Group");
+        if (layer == Drawing::WHOLE && !page_.annotations.empty())
+            page["/Annots"] = Object::newArray(page_.annotations);
         const std::size_t contents = booklet_.reserve();
         booklet_.add(contents, {}, content);
-        add(number, fmt::format("/Type/Page/Parent {} 0 R/Contents {} 0 R/MediaBox[{:f}]", tree, contents, fmt::join(drawing_.box(), " ")), page);
+        add(number,
+            fmt::format("/Type/Page/Parent {} 0 R/Contents {} 0 R/MediaBox[{:f}]", tree, contents,
+                        fmt::join(drawing_.box(), " ")),
+            page);
 
-        Booklet::Page written{.transparency = marks_.transparency && layer <= Drawing::BACKDROP, .spot_planes = spot_planes(marks_, drawing_),
- .has_silhouette = !marks_.own_transfer && (overlay || (!marks_.transparency && !drawing_.on_ink()))};
+        Booklet::Page written{.transparency = marks_.transparency && layer <= Drawing::BACKDROP,
+                              .spot_planes = spot_planes(marks_, drawing_),
+                              .has_silhouette = !marks_.own_transfer &&
+                                                (overlay || (!marks_.transparency && !drawing_.on_ink()))};
         for (const auto& [name, font] : marks_.fonts) {
             if (!font.embedded()) written.missing_fonts.push_back(name);
         }
@@ -67,7 +76,8 @@ public:
     /// A dictionary, and all that it refers to.
     void add(std::size_t number, const std::string& start, const Entries& entries) {
         booklet_.add(number, fmt::format("<<{}{}>>", start, text_of(entries)));
-        for (std::size_t next = 0; next < waiting_.size(); ++next) add_object(waiting_[next].first, waiting_[next].second);
+        for (std::size_t next = 0; next < waiting_.size(); ++next)
+            add_object(waiting_[next].first, waiting_[next].second);
     }
 
 private:
@@ -136,8 +146,9 @@ private:
         const auto scanned = marks_.streams.find(id_of(object));
         if (scanned == marks_.streams.end()) {
             const std::shared_ptr<Buffer> data = stored(object);
-            return booklet_.add(number, text_of(entries),
-                       std::string_view(reinterpret_cast<const char*>(data->getBuffer()), data->getSize()));
+            return booklet_.add(
+                number, text_of(entries),
+                std::string_view(reinterpret_cast<const char*>(data->getBuffer()), data->getSize()));
         }
         entries = without(entries, {"/Filter", "/DecodeParms"});
         entries["/Resources"] = Object::newDictionary(resources_of(*scanned->second));
@@ -219,14 +230,16 @@ private:
 
 }  // namespace
 
-Booklet::Page write_page(Booklet& booklet, const ScannedPage& page, const Drawing& drawing, std::size_t number, std::size_t tree) {
+Booklet::Page write_page(Booklet& booklet, const ScannedPage& page, const Drawing& drawing,
+                         std::size_t number, std::size_t tree) {
     return PageWriter(booklet, page, drawing).write(number, tree);
 }
 
 void write_catalogue(Booklet& booklet, const Object& catalogue, std::size_t number, std::size_t tree) {
     Entries entries{{"/OCProperties", key(catalogue, "/OCProperties")}};
     if (key(catalogue, "/AcroForm").isDictionary())
-        entries["/AcroForm"] = Object::newDictionary(without(entries_of(key(catalogue, "/AcroForm")), {"/Fields", "/XFA", "/CO"}));
+        entries["/AcroForm"] = Object::newDictionary(
+            without(entries_of(key(catalogue, "/AcroForm")), {"/Fields", "/XFA", "/CO"}));
     PageWriter(booklet, {}, {}).add(number, fmt::format("/Type/Catalog/Pages {} 0 R", tree), entries);
 }
 

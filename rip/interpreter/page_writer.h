@@ -7,7 +7,8 @@ namespace pressfeed::rip::interpreter {
 constexpr std::array<const char*, 4> kPlaneNames{"/Spot0", "/Spot1", "/Spot2", "/Spot3"};
 
 /// Writes the drawing's layer as the page object `number`, with only what that uses.
-Booklet::Page write_page(Booklet& booklet, const ScannedPage& page, const Drawing& drawing, std::size_t number, std::size_t tree);
+Booklet::Page write_page(Booklet& booklet, const ScannedPage& page, const Drawing& drawing,
+                         std::size_t number, std::size_t tree);
 void write_catalogue(Booklet& booklet, const Object& catalogue, std::size_t number, std::size_t tree);
 
 }  // namespace pressfeed::rip::interpreter

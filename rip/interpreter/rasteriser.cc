@@ -42,7 +42,8 @@ std::string store(const std::string& path, const std::string& bytes) {
 struct DisplayCalls {
     static int ignore(void* /*handle*/, void* /*device*/) { return 0; }
 
-    static int size(void* handle, void* /*device*/, int width, int height, int raster, unsigned /*format*/, unsigned char* image) {
+    static int size(void* handle, void* /*device*/, int width, int height, int raster, unsigned /*format*/,
+                    unsigned char* image) {
         Rasteriser::Device& device = *static_cast<Rasteriser*>(handle)->device_;
         device = {device.name, image, static_cast<std::size_t>(raster), {width, height}};
         return 0;
@@ -112,45 +113,59 @@ std::vector<std::string> Rasteriser::options(const Request::Colour& colour) cons
 
 void Rasteriser::open(const std::string& booklet) {
     // Errors are otherwise told only when the file is closed.
-    ghostscript_.run(fmt::format(
-        "/pdf where {{pop pdf .PDFClose input closefile}} if /input {} (r) file def /pdf << /PDFSTOPONERROR true /Printed true "
-        "/NONATIVEFONTMAP true /VerboseErrors true /VerboseWarnings true >> .PDFInit def input pdf .PDFStream flush",
-        literal(booklet)));
+    ghostscript_.run(
+        fmt::format("/pdf where {{pop pdf .PDFClose input closefile}} if /input {} (r) file def /pdf << "
+                    "/PDFSTOPONERROR true /Printed true "
+                    "/NONATIVEFONTMAP true /VerboseErrors true /VerboseWarnings true >> .PDFInit def input "
+                    "pdf .PDFStream flush",
+                    literal(booklet)));
     ghostscript_.take_messages();
 }
 
-// An open device keeps its bands and spots when only its parameters change, so each kind of page has one of its own.
+// An open device keeps its bands and spots when only its parameters change, so each kind of page has one of
+// its own.
 void Rasteriser::use_device(const Task& task, const StripFormat& format) {
     const Drawing& drawing = task.drawing;
     const int spots = task.silhouette ? 0 : task.page.spot_planes;
     const bool bits = task.silhouette || drawing.depth() == BLACK;
     const bool colour = !bits && drawing.depth() == COLOUR;
-    stride_ = bits ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine) : format.row_bytes;
+    stride_ =
+        bits ? io::round_up(format.row_bytes / format.pixel_bytes / 8, io::kCacheLine) : format.row_bytes;
     wants_bitmap_ = bits && stride_ * format.height <= kMostBitmapBytes;
-    const int pixels = colour ? int{DISPLAY_COLORS_CMYK} | DISPLAY_DEPTH_8 : int{DISPLAY_COLORS_GRAY} | DISPLAY_DEPTH_8;
+    const int pixels =
+        colour ? int{DISPLAY_COLORS_CMYK} | DISPLAY_DEPTH_8 : int{DISPLAY_COLORS_GRAY} | DISPLAY_DEPTH_8;
     const std::string kind =
         spots > 0 ? fmt::format("/PageSpotColors {} /SeparationColorNames [{}] /MaxBitmap 0 /psdcmyk", spots,
                                 fmt::join(kPlaneNames.begin(), kPlaneNames.begin() + spots, ""))
-                  : fmt::format("/DisplayFormat {} /display", bits ? int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1 : pixels);
+                  : fmt::format("/DisplayFormat {} /display",
+                                bits ? int{DISPLAY_COLORS_NATIVE} | DISPLAY_DEPTH_1 : pixels);
     std::string program = fmt::format(
-        "mark /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} /PageUsesTransparency {} {} "
+        "mark /HWResolution [{} {}] /HWSize [{} {}] /BandHeight {} /BufferSpace {} /PageUsesTransparency {} "
+        "{} "
         "findprotodevice copydevice putdeviceprops setdevice mark ",
         drawing.x_dpi(), drawing.y_dpi(), format.width, format.height, format.rows,
         (4 << 20) + stride_ * format.rows + 2048 * std::size_t{format.strips}, task.page.transparency, kind);
     // A device takes a profile only once it is open. Without colour management, K is grey as it stands.
-    program += colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc")) : "/UseFastColor true";
+    program += colour ? fmt::format("/OutputICCProfile {} /KPreserve 1", literal(scratch_ + "/cmyk.icc"))
+                      : "/UseFastColor true";
     if (intent_ != 1) program += fmt::format(" /RenderIntent {}", intent_);
+
+    program += " currentdevice putdeviceprops pop ";
+    // A new device is erased only when something is painted, which must not undo our own filling.
+    if (wants_bitmap_) program += "gsave 0 0 1 1 rectfill grestore";
 
     // One for spots is never shown, and so never ready for another page.
     if (spots > 0 || (!devices_.contains(program) && devices_.size() == kMostDevices)) {
         ghostscript_.run("nulldevice /devices 9 dict def 2 vmreclaim");
         devices_.clear();
     }
-    const auto [entry, made] = devices_.try_emplace(program, Device{fmt::format("devices {}", devices_.size())});
+    const auto [entry, made] =
+        devices_.try_emplace(program, Device{fmt::format("devices {}", devices_.size())});
     device_ = &entry->second;
-    ghostscript_.run(made ? fmt::format("{} currentdevice putdeviceprops pop {} currentdevice put", program, device_->name)
+    ghostscript_.run(made ? fmt::format("{} {} currentdevice put", program, device_->name)
                           : fmt::format("{} get setdevice", device_->name));
-    if (spots == 0 && device_->size != size_) io::fail("Ghostscript made a page of {} x {} pixels", device_->size.first, device_->size.second);
+    if (spots == 0 && device_->size != size_)
+        io::fail("Ghostscript made a page of {} x {} pixels", device_->size.first, device_->size.second);
 }
 
 void Rasteriser::draw(const Task& task, RowTaker& taker) {
@@ -163,12 +178,17 @@ void Rasteriser::draw(const Task& task, RowTaker& taker) {
     use_device(task, format);
     if (buffer_.bytes().size() < kPieceBytes + 3 * stride_) buffer_ = io::Memory(kPieceBytes + 3 * stride_);
 
+    const bool on_ink = drawing.on_ink() && !task.silhouette;
     std::string before = task.silhouette ? "{pop 0} settransfer" : "";
-    if (!task.silhouette && drawing.on_ink())
-        before = fmt::format("gsave {} clippath fill grestore", drawing.depth() == COLOUR ? "1 1 1 1 setcmykcolor" : "0 setgray");
-    // Erasing is put off until something is painted, and a bitmap is read without Ghostscript's knowledge.
-    if (device_->bitmap != nullptr) before.insert(0, "erasepage gsave 1 setgray initmatrix 0 0 1 1 rectfill grestore ");
-    ghostscript_.run(fmt::format("gsave {} [{}] setmatrix pdf {} .PDFDrawPage grestore flush", before, fmt::join(drawing.matrix(), " "), task.page.index));
+    // Ghostscript takes longer to fill a bitmap than to draw a page of text in it.
+    if (device_->bitmap != nullptr) {
+        std::memset(device_->bitmap, on_ink ? 0xff : 0, device_->stride * format.height);
+    } else if (on_ink) {
+        before = fmt::format("gsave {} clippath fill grestore",
+                             drawing.depth() == COLOUR ? "1 1 1 1 setcmykcolor" : "0 setgray");
+    }
+    ghostscript_.run(fmt::format("gsave {} [{}] setmatrix pdf {} .PDFDrawPage grestore flush", before,
+                                 fmt::join(drawing.matrix(), " "), task.page.index));
     judge_messages();
     if (task.page.spot_planes > 0 && !task.silhouette) return copy_rows(4 + task.page.spot_planes);
     if (device_->bitmap != nullptr) return take_bitmap();
@@ -178,10 +198,8 @@ void Rasteriser::draw(const Task& task, RowTaker& taker) {
 
 void Rasteriser::take_bitmap() {
     for (RowTaker::Rows rows = taker_->wanted(); rows.first < rows.end; rows = taker_->wanted()) {
-        for (std::size_t y = rows.first; y < rows.end; ++y) {
-            std::memcpy(buffer_.data(), device_->bitmap + y * device_->stride, io::divide_up(size_.first, 8));
-            taker_->take(buffer_.data());
-        }
+        for (std::size_t y = rows.first; y < rows.end; ++y)
+            taker_->take(device_->bitmap + y * device_->stride);
     }
 }
 
@@ -209,7 +227,8 @@ void Rasteriser::judge_messages() {
     warnings_.clear();
     for (const std::string& line : ghostscript_.take_messages()) {
         const auto says = [&](const char* text) { return line.find(text) != std::string::npos; };
-        if (says("pdfi error") ? std::ranges::none_of(kHarmless, says) : says("pdfi warning") && std::ranges::any_of(kHarmful, says))
+        if (says("pdfi error") ? std::ranges::none_of(kHarmless, says)
+                               : says("pdfi warning") && std::ranges::any_of(kHarmful, says))
             io::fail("it is damaged, and Ghostscript reports: {}", line.substr(line.find(" - ") + 3));
         if (says("bad ICC")) warnings_.emplace_back("a damaged ICC profile was ignored");
         // "Loading font NAME (or substitute) from PATH"
@@ -221,7 +240,6 @@ void Rasteriser::judge_messages() {
 }
 
 RowTaker::Rows Rasteriser::next_rows() {
-    
     for (std::uint32_t row = 0; row < drawn_; ++row) taker_->take(buffer_.data() + row * stride_);
     if (left_.first == left_.end) left_ = taker_->wanted();
     drawn_ = std::min<std::size_t>(left_.end - left_.first, std::max<std::size_t>(kPieceBytes / stride_, 1));

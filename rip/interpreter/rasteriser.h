@@ -59,7 +59,7 @@ private:
     std::vector<std::string> warnings_;
 
     struct Device {
-        std::string name;  // In PostScript.
+        std::string name;                // In PostScript.
         std::uint8_t* bitmap = nullptr;  // If it has no list, and draws at once.
         std::size_t stride = 0;
         std::pair<int, int> size;

@@ -334,7 +334,7 @@ private:
         for (Content::Parting& parting : content_.partings) parting.effect = std::max(parting.effect, effect);
     }
 
-    void paint(Depth depth, Effect effect, bool white) {
+    void paint(Depth depth, Effect effect, bool white, Blackness blackness = Blackness::other) {
         if (effect != Effect::hides) depth = COLOUR;
         marks_.depth = std::max(marks_.depth, depth);
         raise(effect);
@@ -343,6 +343,8 @@ private:
         for (Content::Parting& parting : content_.partings) {
             parting.cut.set_overlay_depth(std::max(parting.cut.overlay_depth(), depth));
             parting.cut.set_overprints_black(parting.effect == Effect::overprints_black);
+            parting.paints.insert(blackness);
+            parting.cut.set_only_black(parting.paints.size() == 1 && blackness != Blackness::other);
         }
         if (may_part_ && (content_.paints.empty() || content_.paints.back().first != begun_))
             content_.paints.push_back({begun_, content_.text.size(), subpaths_ > 0});
@@ -350,7 +352,7 @@ private:
 
     void paint_with(const Colour& colour) {
         marks_.overprint |= colour.overprints;
-        paint(colour.depth, state_.effect_of(colour), colour.white);
+        paint(colour.depth, state_.effect_of(colour), colour.white, state_.blackness_of(colour));
     }
 
     /// For what has colours of its own.

@@ -60,10 +60,10 @@ std::string write_mailing(const Folder& folder, const Names& overlays) {
 
 TEST(ShortCuts, ASharedBackdropGivesTheVerySameDrops) {
     const Folder folder;
-    const std::string path =
-        write_mailing(folder, {"0 g", "1 g", ".5 g", "q 99.3 0 0 99.3 400 300.4 cm /Q Do Q",
-                               "/Over gs 0 0 0 1 k", "/Half gs", "/Over gs 1 0 0 0 k"});
-    EXPECT_EQ(short_cuts_of(path), Names(5, kShared) + Names(2, kNone));
+    const std::string path = write_mailing(
+        folder, {"0 g", "1 g", ".5 g", "q 99.3 0 0 99.3 400 300.4 cm /Q Do Q", "/Over gs 0 0 0 1 k",
+                 "1 0 0 rg 0 0 300 600 re f /Over gs 0 0 0 1 k", "/Half gs", "/Over gs 1 0 0 0 k"});
+    EXPECT_EQ(short_cuts_of(path), Names(6, kShared) + Names(2, kNone));
     expect_as_full_render(path, {"--dpi", "100"});
     expect_as_full_render(path, {"--dpi", "50", "--bits", "1", "--repeat", "2x2", "--margin", "3.1mm",
                                  "--rotate", "90", "--memory", "64KiB"});

@@ -187,5 +187,21 @@ TEST_F(Sources, AStreamedImageCanBeReadInAnyOrderByManyThreads) {
     EXPECT_TRUE(other.get());
 }
 
+TEST(Netpbm, EveryBinaryFormGivesItsPixels) {
+    using namespace std::string_literals;
+    const Folder folder;
+    const auto pixels = [&](const std::string& text) { return read_pixels(write_text(folder / "a", text)); };
+    EXPECT_EQ(pixels("P4\n# a note\n3 2\n\xa0\x40"), (ByteVector{0, 255, 0, 255, 0, 255}));
+    EXPECT_EQ(pixels("P5 2 1 15 \x0f\x05"), (ByteVector{255, 85}));
+    EXPECT_EQ(pixels("P5 1 1 65535\n\x12\x34"), (ByteVector{0x34, 0x12}));
+    EXPECT_EQ(pixels("P6 1 1 255\n\n\x02\x03"), (ByteVector{10, 2, 3}));
+    EXPECT_EQ(pixels("P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE CMYK\nENDHDR\n\1\2\3\4"),
+              (ByteVector{1, 2, 3, 4}));
+    EXPECT_EQ(pixels("P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 255\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\1\0"s),
+              (ByteVector{255, 0}));
+    EXPECT_CONTAINS(error_of([&] { pixels("P6 2 2 255\nabc"); }), "truncated");
+    EXPECT_CONTAINS(error_of([&] { pixels("P6 -2 2 255\nabc"); }), "damaged");
+}
+
 }  // namespace
 }  // namespace pressfeed::test
