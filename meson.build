@@ -2,7 +2,9 @@ project(
   'pressfeed', 'cpp', 'c',
   version: '0.1.0',
   meson_version: '>=1.0',
-  default_options: ['buildtype=release', 'cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'werror=true'],
+  default_options: [
+    'buildtype=release', 'cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'werror=true', 'b_pch=false',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')

@@ -64,6 +64,7 @@ control = declare_dependency(
     'scheduler/band_ledger.cc',
     'scheduler/crew.cc',
     'scheduler/scheduler.cc',
+    cpp_pch: 'pch/control_pch.h',
     cpp_args: '-DPRESSFEED_VERSION="@0@"'.format(meson.project_version()),
     dependencies: control_needs,
   ),

@@ -35,6 +35,7 @@ tests = executable(
   'support/pdf.cc',
   'support/program.cc',
   'support/render.cc',
+  cpp_pch: 'pch/tests_pch.h',
   cpp_args: [
     '-DPRESSFEED_PROGRAM="@0@"'.format(pressfeed.full_path()),
     '-DPRESSFEED_PRINTERS="@0@"'.format(meson.project_source_root() / 'docs/printers'),

@@ -40,6 +40,9 @@ public:
             job.set_consumer("consumer");
             job.set_producers(producers);
             job.set_band_bytes(1);
+            job.mutable_printer()->add_inks()->set_bits(8);
+            job.add_pages()->set_width(1);
+            job.mutable_pages(0)->set_height(100);
         });
     }
     std::string beat(const std::string& name) {
