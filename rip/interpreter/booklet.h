@@ -18,7 +18,7 @@ public:
         int spot_planes = 0;
         bool has_silhouette = false;  // All that it paints can be made to paint solid black.
         std::vector<std::string> missing_fonts;
-        std::vector<std::uint64_t> jpegs;
+        std::vector<std::uint64_t> streams;  // Those that were copied as they are stored.
     };
 
     /// Throws if the page of `order` is damaged. Those for later are written as far as they can be.

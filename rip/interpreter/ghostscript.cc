@@ -111,6 +111,11 @@ void Ghostscript::require_success(int code) {
     for (const std::string& line : take_messages()) {
         const std::size_t at = line.find("Error: ");
         if (line.find("VMerror") != std::string::npos) throw std::bad_alloc();
+        if (line.starts_with("Graphics library error") && line.find('(') != std::string::npos)
+            io::fail("it is damaged, and Ghostscript reports: {}",
+                     line.substr(line.find('(') + 1, line.find(')') - line.find('(') - 1));
+        if (line.find("pdfi error") != std::string::npos)
+            io::fail("it is damaged, and Ghostscript reports: {}", line.substr(line.find(" - ") + 3));
         if (at != std::string::npos) io::fail("Ghostscript cannot draw it: {}", line.substr(at + 7, 200));
     }
     if (code == gs_error_VMerror) throw std::bad_alloc();

@@ -61,7 +61,7 @@ bool Lexer::next(Operation& operation) {
         } else if (in_image ? word != "ID" : !is_operator(word)) {
             operation.operands.push_back(word);
         } else {
-            if (in_image) skip_image_data();
+            if (in_image) skip_image_data(operation);
             operation.name = in_image ? "BI" : word;
             operation.text = content_.substr(start, at_ - start);
             return true;
@@ -104,15 +104,19 @@ void Lexer::skip_string() {
     }
 }
 
-// The data's length is not given, so it ends at an EI that text follows. A wrong guess costs only a short
-// cut: the bytes are passed on as they are.
-void Lexer::skip_image_data() {
+// The data's length is not given, so it ends at an EI that text follows. ASCII85 is all text, and has an end
+// of its own.
+void Lexer::skip_image_data(const Operation& image) {
+    if (std::ranges::count(image.operands, "/A85") + std::ranges::count(image.operands, "/ASCII85Decode") > 0)
+        at_ = content_.find("~>", at_);
     for (at_ = content_.find("EI", at_); at_ != std::string_view::npos; at_ = content_.find("EI", at_)) {
+        const bool apart = class_of(content_[at_ - 1]) != Class::regular;
         at_ += 2;
-        const std::string_view after = content_.substr(at_, 8);
-        if ((after.empty() || class_of(after[0]) == Class::space) &&
-            std::ranges::all_of(after,
-                                [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; }))
+        std::string_view after = content_.substr(at_, apart ? 8 : 24);
+        const bool ends = after.empty() || class_of(after[0]) == Class::space || (apart && after[0] == '/');
+        if (apart) after = after.substr(0, after.find_first_of("(%"));
+        if (ends && std::ranges::all_of(
+                        after, [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; }))
             return;
     }
     io::fail("its content ends inside an image");

@@ -32,7 +32,7 @@ public:
 private:
     std::string_view token();
     void skip_string();
-    void skip_image_data();
+    void skip_image_data(const Operation& image);
 
     std::string_view content_;
     std::size_t at_ = 0;

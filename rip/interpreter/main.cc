@@ -121,8 +121,8 @@ private:
             painted_.clear();
         }
         page_ = booklet_->find(drawing_);
-        for (const std::uint64_t image : page_->jpegs) {
-            if (!checked_.contains(image)) check_jpeg_image(file_->object(image), scratch_ + "/image");
+        for (const std::uint64_t image : page_->streams) {
+            if (!checked_.contains(image)) check_stream(file_->object(image), scratch_ + "/image");
             checked_.insert(image);
         }
         // An overlay is mostly blank, and rows with spots are slow to get.

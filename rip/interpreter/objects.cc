@@ -1,5 +1,8 @@
 #include "rip/interpreter/objects.h"
 
+#include <zlib.h>
+
+#include <cstring>
 #include <qpdf/Pl_String.hh>
 #include <qpdf/QPDF.hh>
 
@@ -100,19 +103,65 @@ std::vector<double> numbers_of(Object array) {
     return numbers;
 }
 
-// qpdf passes on what it could decode, and only warns of the rest.
+// qpdf undoes all of a stream's filters or none, so the others are taken off for a moment.
+bool pipe_filters(Object stream, std::size_t count, Pipeline& out) {
+    const std::array<std::pair<const char*, Object>, 2> lists{
+        {{"/Filter", key(stream, "/Filter")}, {"/DecodeParms", key(stream, "/DecodeParms")}}};
+    for (const auto& [name, list] : lists) {
+        std::vector<Object> kept = items(list);
+        kept.resize(count, Object::newNull());
+        stream.getDict().replaceKey(name, Object::newArray(kept));
+    }
+    const bool whole = stream.pipeStreamData(&out, 0, qpdf_dl_specialized);
+    for (const auto& [name, list] : lists) stream.getDict().replaceKey(name, list);
+    return whole;
+}
+
+void check_deflated(const Object& stream) {
+    const std::vector<Object> filters = items(key(stream, "/Filter"));
+    const auto flate = std::ranges::find(filters, "/FlateDecode", name_of);
+    std::string data;
+    Pl_String out("deflated", nullptr, data);
+    if (flate == filters.end() || !pipe_filters(stream, flate - filters.begin(), out) || data.size() <= 2)
+        return;
+    // Some programs leave out the checksum or the last, empty block, so the header is passed over and the
+    // rest done here.
+    z_stream state{.next_in = reinterpret_cast<Bytef*>(data.data() + 2),
+                   .avail_in = static_cast<uInt>(data.size() - 2)};
+    int status = inflateInit2(&state, -MAX_WBITS);
+    uLong sum = adler32(0, nullptr, 0);
+    bool between_blocks = false;
+    for (std::vector<Bytef> piece(64 << 10); status == Z_OK;) {
+        state.next_out = piece.data();
+        state.avail_out = piece.size();
+        status = inflate(&state, Z_BLOCK);
+        if (status == Z_OK) between_blocks = (state.data_type & 128) != 0;
+        sum = adler32(sum, piece.data(), piece.size() - state.avail_out);
+    }
+    const std::uint32_t expected = htobe32(sum);
+    const bool whole = status == Z_STREAM_END
+                           ? state.avail_in < 4 || std::memcmp(state.next_in, &expected, 4) == 0
+                           : status == Z_BUF_ERROR && between_blocks;
+    inflateEnd(&state);
+    if (!whole)
+        io::fail("the file is damaged: object {} fails its checksum or is cut short", stream.getObjectID());
+}
+
+bool is_lost(Object object, const std::string& name) {
+    if (object.isStream()) object = object.getDict();
+    if (!object.isDictionary()) return false;
+    std::map<std::string, Object> entries = object.getDictAsMap();
+    return entries.contains(name) && entries[name].isIndirect() && entries[name].isNull();
+}
+
 std::string decoded(Object stream) {
     if (!stream.isStream()) io::fail("the file is damaged: a stream is missing");
-    if (number_of(key(stream, "/Length"), 1) == 0) return {};
-    QPDF& file = *stream.getOwningQPDF();
-    file.getWarnings();
+    check_deflated(stream);
     std::string bytes;
     Pl_String out("stream", nullptr, bytes);
-    const bool whole = stream.pipeStreamData(&out, 0, qpdf_dl_specialized);
-    const std::vector<QPDFExc> warnings = file.getWarnings();
-    if (whole && warnings.empty()) return bytes;
-    io::fail("the file is damaged: object {} cannot be decoded{}", stream.getObjectID(),
-             warnings.empty() ? "" : ": " + warnings[0].getMessageDetail());
+    if (!stream.pipeStreamData(&out, 0, qpdf_dl_specialized) && stored(stream)->getSize() > 2)
+        io::fail("the file is damaged: object {} cannot be decoded", stream.getObjectID());
+    return bytes;
 }
 
 std::string bytes_of(Object object) {
@@ -131,6 +180,8 @@ std::vector<std::string> colourants(Object space) {
 }
 
 Picture describe_picture(Object image) {
+    if (is_lost(image, "/SMask") || is_lost(image, "/Mask"))
+        io::fail("the file is damaged: an image's mask is missing");
     Picture picture;
     const auto count = [&](const char* name, double otherwise) {
         return static_cast<std::uint32_t>(std::clamp(number_of(key(image, name), otherwise), 0.0, 4e9));

@@ -26,6 +26,14 @@ std::vector<double> numbers_of(Object array);
 std::string decoded(Object stream);
 /// Of a string or a stream.
 std::string bytes_of(Object object);
+/// Undoes the first `count` of a stream's filters. False if they cannot be.
+bool pipe_filters(Object stream, std::size_t count, Pipeline& out);
+/// Throws if a stream's deflated data is cut short or fails its checksum, which qpdf and Ghostscript both
+/// pass over.
+void check_deflated(const Object& stream);
+/// True if the entry refers to an object that the file does not have, which otherwise reads as if there were
+/// no entry.
+bool is_lost(Object object, const std::string& name);
 /// As it is stored, but decrypted.
 std::shared_ptr<Buffer> stored(Object stream);
 

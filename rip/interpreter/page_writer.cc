@@ -6,7 +6,6 @@
 
 #include "io/error.h"
 #include "rip/interpreter/lexer.h"
-#include "rip/interpreter/photo.h"
 
 namespace pressfeed::rip::interpreter {
 namespace {
@@ -51,6 +50,10 @@ public:
         }
         if (marks_.blends_by_space && !drawing_.on_ink() && layer <= Drawing::BACKDROP)
             page["/Group"] = key(page_.dictionary, "/Group");
+        if (!page.contains("/Group") && layer == Drawing::WHOLE &&
+            is_true(key(key(page_.dictionary, "/Group"), "/K")))
+            page["/Group"] =
+                Object::newDictionary(without(entries_of(key(page_.dictionary, "/Group")), {"/CS"}));
         if (layer == Drawing::WHOLE && !page_.annotations.empty())
             page["/Annots"] = Object::newArray(page_.annotations);
         const std::size_t contents = booklet_.reserve();
@@ -68,7 +71,8 @@ public:
             if (!font.embedded()) written.missing_fonts.push_back(name);
         }
         for (const auto& [object, copy] : waiting_) {
-            if (is_jpeg(object)) written.jpegs.push_back(id_of(object));
+            if (Object(object).isStream() && !marks_.streams.contains(id_of(object)))
+                written.streams.push_back(id_of(object));
         }
         return written;
     }
@@ -103,6 +107,12 @@ private:
         }
         text += overlay ? content.text.substr(done) : content.text.substr(0, parting->at) + parting->closing;
         keep_objects_in(text, resources);
+        // An overlay paints nothing with these, but Ghostscript would composite it on white for their sake.
+        Entries states =
+            overlay && resources.contains("/ExtGState") ? entries_of(resources["/ExtGState"]) : Entries();
+        for (auto& [name, state] : states)
+            state = Object::newDictionary(without(entries_of(state), {"/ca", "/CA", "/SMask", "/BM"}));
+        if (!states.empty()) resources["/ExtGState"] = Object::newDictionary(states);
         return text;
     }
 

@@ -80,13 +80,11 @@ Object PdfFile::object(std::uint64_t id) const {
 ScannedPage PdfFile::scan(std::uint64_t page, double area) {
     if (++scanned_ > 500 || scanner_.kept_bytes() > 32 << 20) open();
     mapped_.let_go();
+    pdf_->getWarnings();  // They would pile up.
     ScannedPage scanned{object(page), {}, {}};
     if (!scanned.dictionary.isDictionary()) io::fail("the file is damaged: this page is missing");
-    // qpdf reads a reference to a lost object as null, which would be a blank page.
-    for (const auto& [name, value] : scanned.dictionary.getDictAsMap()) {
-        if (name == "/Contents" && Object(value).isNull() && value.isIndirect())
-            io::fail("the file is damaged: this page's content is missing");
-    }
+    if (is_lost(scanned.dictionary, "/Contents"))
+        io::fail("the file is damaged: this page's content is missing");
     for (const Object& annotation : items(key(scanned.dictionary, "/Annots"))) {
         if (prints(annotation)) scanned.annotations.push_back(annotation);
     }

@@ -28,7 +28,8 @@ bool is_jpeg(const Object& image) {
     return !filters.empty() && name_of(filters.back()) == "/DCTDecode";
 }
 
-void check_jpeg_image(const Object& image, const std::string& path) {
+void check_stream(const Object& image, const std::string& path) {
+    if (!is_jpeg(image)) return check_deflated(image);
     extract_photo(image, path);
     const auto file = std::make_shared<io::InputFile>(path);
     std::remove(path.c_str());
@@ -64,7 +65,7 @@ std::optional<Photo> as_photo(const Object& image) {
     return photo;
 }
 
-Reply extract_photo(Object image, const std::string& path) {
+Reply extract_photo(const Object& image, const std::string& path) {
     Reply reply;
     const Space space = describe_space(key(image, "/ColorSpace"));
     if (space.family != Family::grey && Object(space.profile).isStream())
@@ -72,28 +73,17 @@ Reply extract_photo(Object image, const std::string& path) {
     const Picture picture = describe_picture(image);
     const QUtil::FileCloser file(QUtil::safe_fopen(path.c_str(), "wb"));
     Pl_StdioFile out("photo", file.f);
-    const Object filters = key(image, "/Filter");
-    const Object parameters = key(image, "/DecodeParms");
     if (is_jpeg(image)) {
         reply.set_image(decodes_from(image, 0) ? kBareJpeg : kBareInvertedJpeg);
-        // qpdf undoes all of a stream's filters or none, so the last one is taken off.
-        const std::size_t outer = items(filters).size() - 1;
-        for (const auto& [name, list] :
-             {std::pair("/Filter", filters), std::pair("/DecodeParms", parameters)}) {
-            std::vector<Object> kept = items(list);
-            kept.resize(outer, Object::newNull());
-            image.getDict().replaceKey(name, Object::newArray(kept));
-        }
     } else {
         const int depth = space.family == Family::grey ? 1 : space.family == Family::rgb ? 3 : 4;
         out << fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL 255\n{}ENDHDR\n", picture.width(),
                            picture.height(), depth, depth == 4 ? "TUPLTYPE CMYK\n" : "");
     }
     // Our decoder finds out if rows are missing.
-    const bool whole = image.pipeStreamData(&out, 0, qpdf_dl_specialized);
-    image.getDict().replaceKey("/Filter", filters);
-    image.getDict().replaceKey("/DecodeParms", parameters);
-    if (!whole) io::fail("the file is damaged: its image cannot be decoded");
+    check_deflated(image);
+    if (!pipe_filters(image, items(key(image, "/Filter")).size() - (is_jpeg(image) ? 1 : 0), out))
+        io::fail("the file is damaged: its image cannot be decoded");
     io::check(std::fflush(file.f), "cannot write the image in the scratch folder");
     return reply;
 }

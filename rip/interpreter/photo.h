@@ -9,10 +9,11 @@ namespace pressfeed::rip::interpreter {
 std::optional<Photo> as_photo(const Object& image);
 
 bool is_jpeg(const Object& image);
-/// Throws if it is damaged, where Ghostscript would paint the rest grey. Uses a file at `path`.
-void check_jpeg_image(const Object& image, const std::string& path);
+/// Throws if an image or another stream is damaged in a way that Ghostscript would draw. Uses a file at
+/// `path`.
+void check_stream(const Object& image, const std::string& path);
 
 /// Writes such an image as a JPEG or PAM file.
-Reply extract_photo(Object image, const std::string& path);
+Reply extract_photo(const Object& image, const std::string& path);
 
 }  // namespace pressfeed::rip::interpreter

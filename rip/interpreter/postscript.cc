@@ -112,9 +112,12 @@ document::Reply convert_postscript(const io::Descriptor& file, const std::string
     if (reply.page_count() == 0) io::fail("it has no pages: it is truncated, or never calls showpage");
     if (reply.page_count() < stated && !encapsulated)
         io::fail("the file is truncated: it has {} of its {} pages", reply.page_count(), stated);
-    if (program.text.starts_with("%!PS-Adobe-") && program.text.rfind("%%EOF") == std::string_view::npos &&
-        program.text.rfind("%%Trailer") == std::string_view::npos)
-        reply.add_warnings("it has no %%EOF comment, so it may be truncated");
+    const auto has = [&](const char* text) { return program.text.rfind(text) != std::string_view::npos; };
+    if (!program.text.starts_with("%!PS-Adobe-") || has("%%EOF") || has("%%Trailer")) return reply;
+    if (has("(atend)") || (has("%%BeginData") && !has("%%EndData")) ||
+        (has("%%BeginBinary") && !has("%%EndBinary")))
+        io::fail("the file is truncated: its comments promise more");
+    reply.add_warnings("it has no %%EOF comment, so it may be truncated");
     return reply;
 }
 

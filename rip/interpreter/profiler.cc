@@ -60,13 +60,20 @@ void describe(const ScannedPage& page, PageProfile& profile) {
     profile.set_content_bytes(static_cast<std::uint64_t>(std::min(marks.content_bytes, 1e18)));
     profile.set_weight(weight_of(marks, Rectangle::of(profile.box()).area()));
 
+    if (std::ranges::any_of(items(key(page.dictionary, "/Annots")),
+                            [](Object one) { return one.isIndirect() && one.isNull(); }))
+        profile.add_warnings("an annotation is named but is not in the file");
     const Space blending = describe_space(key(key(page.dictionary, "/Group"), "/CS"));
     const bool converts =
         marks.blends_by_space && (blending.managed || blending.family == Space::Family::grey);
     if (converts && marks.black_from_rgb)
         profile.add_warnings("its blend modes need RGB, so its black prints in all process colours");
     for (const Content::Parting& parting : page.content.partings) {
-        if (converts) break;
+        if (converts || is_true(key(key(page.dictionary, "/Group"), "/K"))) break;
+        // Patterns and glyphs may bring transparency into an overlay that does not use them.
+        if (marks.transparency && parting.cut.has_overlay_depth() &&
+            (marks.own_transfer || parting.cut.overprints_black()))
+            continue;
         Cut& cut = *profile.add_cuts() = parting.cut;
         if (marks.transparency) cut.set_backdrop_depth(COLOUR);
     }

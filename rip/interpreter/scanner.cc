@@ -58,6 +58,11 @@ public:
         for (Lexer lexer(text); lexer.next(operation);) {
             begun_ = content_.text.size();
             content_.text += operation.text;
+            // Ghostscript refuses an operator that is run on from its last number.
+            const std::string_view last = operation.operand(0);
+            if (!last.empty() && last.end() == operation.name.begin() &&
+                std::isdigit(static_cast<unsigned char>(last.back())) != 0)
+                content_.text.insert(content_.text.size() - operation.name.size(), " ");
             obey(operation);
         }
     }
@@ -75,10 +80,21 @@ public:
 
     std::shared_ptr<const Content> read_glyphs(Object procedures) {
         for (const auto& [name, glyph] : procedures.getDictAsMap()) {
-            const Marks& drawn = include(glyph, {}, true)->marks;
-            paint(drawn.depth, drawn.effect, false);
+            const std::shared_ptr<const Content> drawn = include(glyph, {}, true);
+            paint(drawn->marks.depth, drawn->marks.effect, false);
+            content_.inherits_space |= drawn->inherits_space;
         }
         return std::make_shared<Content>(std::move(content_));
+    }
+
+    /// Whether its resources are, here too, those that it was read with.
+    bool finds(const Content& content) {
+        for (const auto& [kind, used] : content.resources) {
+            for (auto [name, object] : used) {
+                if (use(kind, name).unparse() != object.unparse()) return false;
+            }
+        }
+        return true;
     }
 
     Content take() {
@@ -126,7 +142,11 @@ private:
             case code("l"):
             case code("c"):
             case code("v"):
-            case code("y"): return path_.reset();
+            case code("y"):
+            case code("h"): return extend_path();
+            case code("d"): return set_dash(operation);
+            case code("BT"): in_text_ = true; return;
+            case code("ET"): return drop_unless(std::exchange(in_text_, false));
             case code("Tf"): return set_font(use("/Font", operation.resource_name(1)));
             case code("Tr"):
                 state_.text_mode = static_cast<int>(std::clamp(operation.number(0), 0.0, 7.0));
@@ -203,9 +223,26 @@ private:
 
     // State
 
+    // Other readers pass over an operation that is out of place, where Ghostscript would stop.
+    void drop_unless(bool in_place) {
+        if (!in_place) content_.text.resize(begun_);
+    }
+
+    void extend_path() {
+        path_.reset();
+        drop_unless(subpaths_ > 0);
+    }
+
+    void set_dash(const Operation& operation) {
+        bool dashed = false;
+        for (std::size_t back = 1; back < operation.operands.size(); ++back)
+            dashed |= operation.number(back) != 0;
+        drop_unless(dashed);
+        if (!dashed) content_.text += " [] 0 d";
+    }
+
     void restore() {
-        // One Q too many ends the stream for Ghostscript, where other readers go on.
-        if (saved_.empty()) return content_.text.resize(begun_);
+        if (saved_.empty()) return drop_unless(false);
         state_ = std::move(saved_.back());
         saved_.pop_back();
     }
@@ -221,7 +258,7 @@ private:
 
     void set_font(const Object& font) {
         state_.glyphs.reset();
-        if (fonts_.insert(id_of(font)).second || id_of(font) == 0) {
+        if (!Object(font).isNull() && (fonts_.insert(id_of(font)).second || id_of(font) == 0)) {
             const Font described = describe_font(font);
             marks_.fonts.emplace(described.name(), described);
         }
@@ -231,13 +268,18 @@ private:
         if (!glyphs || id_of(font) == 0) {
             glyphs = Pass(scanner_, key(font, "/Resources"), this).read_glyphs(procedures);
             marks_.add(glyphs->marks, {{0, 0, 0, 0, 0, 0}});
+            marks_.own_transfer |= glyphs->marks.transparency;
         }
         state_.glyphs = glyphs;
     }
 
     void begin_marked(const Operation& operation) {
         ++marked_;
-        if (operation.name == "BDC") use("/Properties", operation.resource_name(0));
+        if (operation.name == "BDC" && operation.operand(0).starts_with('/') &&
+            use("/Properties", operation.resource_name(0)).isNull()) {
+            drop_unless(false);
+            content_.text += " /Span BMC";
+        }
         optional_ |= !operation.operands.empty() && operation.operands[0] == "/OC";
     }
 
@@ -384,6 +426,8 @@ private:
         // Such an operation changes the state, so an overlay cannot do without it.
         may_part_ &= mode < 4 && !sets_spacing;
         if (mode >= 4) state_.clip.reset();
+        if (state_.glyphs && state_.glyphs->inherits_space)
+            hand_down_space(state_.fill), hand_down_space(state_.stroke);
         if (mode % 2 == 0 || state_.glyphs) paint_with(state_.fill);
         if (mode % 4 == 1 || mode % 4 == 2) paint_with(state_.stroke);
         if (state_.glyphs) paint_with(state_.fill, state_.glyphs->marks.depth, state_.glyphs->marks.effect);
@@ -411,6 +455,8 @@ private:
             if (name == "/BPC" || name == "/BitsPerComponent") picture.set_bits(count);
             if ((name == "/IM" || name == "/ImageMask") && operation.operand(back) == "true")
                 picture.set_space("mask");
+            if ((name == "/I" || name == "/Interpolate") && operation.operand(back) == "true")
+                paint(COLOUR, Effect::mixes, false);
             if (name == "/CS" || name == "/ColorSpace")
                 space = note_space(named_space(operation.resource_name(back)));
             if (name == "/I" || name == "/Indexed")
@@ -428,6 +474,9 @@ private:
         Matrix matrix = state_.matrix;
         std::optional<Rectangle> clip = state_.clip;
         if (name_of(key(object, "/Subtype")) == "/Image") {
+            // The edges of such a mask are grey.
+            if (is_true(key(object, "/ImageMask")) && is_true(key(object, "/Interpolate")))
+                paint(COLOUR, Effect::mixes, false);
             draw_picture(describe_picture(object), note_space(key(object, "/ColorSpace")),
                          !key(object, "/SMask").isNull() || number_of(key(object, "/SMaskInData"), 0) > 0);
             const auto& spaces = content_.resources["/ColorSpace"];
@@ -445,7 +494,16 @@ private:
             assign(photo->mutable_matrix(), Matrix::of(photo->matrix()).then(matrix).m);
             marks_.photo = photo;
         }
+        may_part_ &= !in_text_;
         if (may_part_) part_after(object);
+    }
+
+    void hand_down_space(Colour& colour) {
+        content_.inherits_space |= colour.inherited;
+        colour.depth = COLOUR;
+        if (!std::exchange(colour.stands_in, false)) return;
+        content_.text.insert(begun_, colour.space);
+        begun_ += colour.space.size();
     }
 
     std::optional<Photo> draw_form(const Object& form, const Matrix& matrix) {
@@ -456,14 +514,10 @@ private:
         marks_.forms.insert(id_of(form));
         marks_.transparency |= knocks_out;
         for (Colour* inherited : {&state_.fill, &state_.stroke}) {
-            content_.inherits_space |= called->inherits_space && inherited->inherited;
-            if (called->inherits_space && std::exchange(inherited->stands_in, false)) {
-                content_.text.insert(begun_, inherited->space);
-                begun_ += inherited->space.size();
-                inherited->depth = COLOUR;
-            }
-            const Effect effect =
-                inherited->spot || knocks_out ? Effect::mixes : std::max(drawn.effect, inherited->effect);
+            if (called->inherits_space) hand_down_space(*inherited);
+            const Effect effect = inherited->spot || knocks_out || drawn.transparency
+                                      ? Effect::mixes
+                                      : std::max(drawn.effect, inherited->effect);
             paint_with(*inherited, std::max(drawn.depth, inherited->depth), effect);
         }
         if (state_.glyphs) paint(state_.glyphs->marks.depth, state_.glyphs->marks.effect, false);
@@ -509,6 +563,7 @@ private:
     std::optional<Rectangle> path_;  // If it is one rectangle.
     std::size_t subpaths_ = 0;
     bool clips_ = false;
+    bool in_text_ = false;
     std::size_t marked_ = 0;
     bool optional_ = false;
     std::set<std::uint64_t> fonts_;
@@ -534,6 +589,9 @@ std::shared_ptr<const Content> Scanner::scan_stream(const Object& stream, const 
     const std::uint64_t id = id_of(stream);
     if (kept_.contains(id)) return kept_.at(id);
     if (of_page_.contains(id)) {
+        Pass again(*this, resources, &caller);
+        if (!again.finds(*of_page_.at(id)))
+            io::fail("a form without resources of its own is drawn with two different sets");
         caller.borrowed = true;
         return of_page_.at(id);
     }

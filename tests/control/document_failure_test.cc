@@ -40,6 +40,19 @@ TEST(DamagedDocument, FailsAndNamesThePage) {
     const std::string whole = second("");
     expect_failure(whole.substr(0, whole.size() / 2), ": the file is truncated");
     expect_failure(second("/Gone Do"), ", page 2: ");
+    const std::string unsummed("x\1\1\1\0\xfe\xff ", 8);  // One stored block, of a space.
+    expect_failure(
+        second("/X Do", object("/Subtype/Form/BBox[0 0 9 9]/Filter/FlateDecode", unsummed + "sum?")),
+        ", page 2: the file is damaged: object");
+    expect_failure(
+        second(
+            "/X Do",
+            object(
+                "/Subtype/Image/Width 1/Height 1/BitsPerComponent 8/ColorSpace/DeviceGray/Filter/FlateDecode",
+                unsummed + "sum?")),
+        ", page 2: ");
+    expect_failure(second("/X Do", object(image + "/SMask 99 0 R", "")),
+                   ", page 2: the file is damaged: an image's mask");
     expect_failure(second("BT (open"), ", page 2: ");
     expect_failure(second("1 2 re f"), ", page 2: ");
     expect_failure(second("/Half gs /Gone sh", object("", "")), ", page 2: ");
@@ -58,6 +71,17 @@ TEST(DamagedDocument, FailsAndNamesThePage) {
     expect_failure("%!\nshowpage 1 (a) add showpage", ": Ghostscript cannot draw it: /typecheck");
     expect_failure("%!PS-Adobe-3.0\n%%Pages: 3\n%%EndComments\nshowpage", ": the file is truncated");
     expect_failure("%!\n0 0 9 9 rectfill", ": it has no pages");
+}
+
+TEST(DamagedDocument, SlipsThatEveryReaderForgivesAreForgiven) {
+    Pdf pdf;
+    const std::string unsummed =
+        pdf.stream("/Subtype/Form/BBox[0 0 9 9]/Filter/FlateDecode", std::string("x\1\1\1\0\xfe\xff ", 8));
+    pdf.page(
+        "Q ET [0 0] 0 d 9 9 l S /X Do /OC /Gone BDC 9.25 9.25 9.5 9.5re f EMC q BI /W 1/H 1/IM true/F/A85 ID "
+        "!!EI\n!~> EI Q",
+        "/XObject<</X " + unsummed + ">>");
+    EXPECT_EQ(Print(pdf).at(12, 60), (Amounts{0, 0, 0, 255}));
 }
 
 TEST(DamagedDocument, AFontThatCannotBeReadIsReported) {

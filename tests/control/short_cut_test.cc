@@ -47,7 +47,7 @@ TEST(ShortCuts, BlackAndGreyPagesAreDrawnWithoutColour) {
 std::string write_mailing(const Folder& folder, const Names& overlays) {
     Pdf pdf;
     const std::string artwork =
-        pdf.form("q 600 20 -20 700 20 30 cm /I Do Q /Half gs 1 0 0 rg 99 99 300 300 re f",
+        pdf.form("q 600 20 -20 700 20 30 cm /I Do Q 1 0 0 rg 99 99 300 300 re f",
                  fmt::format("/XObject<</I {}>>{}", pdf.image(noise({40, 50}, 4)), kStates));
     const std::string code = pdf.image(noise({9, 9}, 3));
     for (std::size_t i = 0; i < overlays.size(); ++i) {
@@ -73,6 +73,17 @@ inks = ['Cyan', 'Magenta', 'Yellow', 'Black', 'Varnish']
 heads = {nozzles = 150, overlap = 20}
 ink.Varnish = {generate = 'coverage', bits = 1}
 ink.Cyan = {offset = ['0.3in', '1in']})")});
+}
+
+TEST(ShortCuts, AWatermarksTransparencyStaysOutOfTheOverlay) {
+    Pdf pdf;
+    const std::string mark = pdf.form("1 0 0 0 k 0 0 600 700 re f");
+    for (int page = 0; page < 3; ++page)
+        pdf.page("q /Half gs /A Do Q 0 1 0 0 k BT /F 90 Tf 60 99 Td (Draft) Tj ET",
+                 fmt::format("/XObject<</A {}>>{}", mark, kStates), kLetter);
+    const Folder folder;
+    EXPECT_EQ(short_cuts_of(pdf.write(folder / "a.pdf")), Names(3, kShared));
+    expect_as_full_render(folder / "a.pdf", {"--dpi", "72"});
 }
 
 TEST(ShortCuts, BackdropsThatDifferInAnyWayAreNotShared) {
