@@ -147,11 +147,11 @@ private:
         spooled_ = pages.size();
 
         const Pages first(pages.begin(), pages.begin() + std::min<std::ptrdiff_t>(std::ssize(pages), 8));
-        const auto in_time = [&] {
-            return make_all(first, seconds_for(first) + job_.reaction_seconds() / 2);
-        };
-        if (!in_time() && !in_time())
-            io::fail("this job cannot hold its rate, even from the spool; nothing was printed");
+        // One slow try may be another program's doing.
+        for (int tries = 0; tries < 2; ++tries) {
+            if (make_all(first, seconds_for(first) + job_.reaction_seconds() / 2)) return;
+        }
+        io::fail("this job cannot hold its rate, even from the spool; nothing was printed");
     }
 
     const wire::Job job_;

@@ -111,7 +111,8 @@ private:
     void draw() {
         drawing_ = request_.draw().drawing();
         format_.emplace(drawing_);
-        if (!rasteriser_) {
+        if (!rasteriser_ || ++drawings_ > kDrawingsPerGhostscript) {
+            drawings_ = 0;
             booklet_.reset();
             rasteriser_.emplace(colour_, scratch_);
         }
@@ -194,6 +195,8 @@ private:
     }
 
     static constexpr std::size_t kEnoughBytes = 1 << 20;
+    // Ghostscript keeps some memory from every page until it ends.
+    static constexpr int kDrawingsPerGhostscript = 400;
 
     const io::Descriptor socket_{STDIN_FILENO, "standard input"};
     const std::string scratch_;
@@ -205,6 +208,7 @@ private:
     std::set<std::uint64_t> checked_;
     Request::Colour colour_;
     std::optional<Rasteriser> rasteriser_;
+    int drawings_ = 0;
 
     Drawing drawing_;
     std::optional<StripFormat> format_;

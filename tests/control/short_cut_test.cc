@@ -43,6 +43,16 @@ TEST(ShortCuts, BlackAndGreyPagesAreDrawnWithoutColour) {
     expect_as_full_render(folder / "a.pdf", {"--bits", "8", "--dpi", "150"});
 }
 
+TEST(ShortCuts, BlackPagesStayAlikeWhenGhostscriptIsStartedAfresh) {
+    Pdf pdf;
+    for (int page = 0; page < 420; ++page) pdf.page("BT /F 20 Tf 3 30 Td (Right) Tj ET");
+    const Folder folder;
+    const Result result =
+        print({pdf.write(folder / "a.pdf"), "--format", "null", "--dpi", "50", "--threads", "1"});
+    EXPECT_EQ(result.text("/pages/419/inks"), result.text("/pages/0/inks"));
+    EXPECT_NE(result.text("/pages/419/inks/3/drops"), "0");
+}
+
 /// Artwork that only Ghostscript can draw, under each of these.
 std::string write_mailing(const Folder& folder, const Names& overlays) {
     Pdf pdf;
