@@ -71,7 +71,7 @@ Space describe(const Object& space, int depth) {
 
 }  // namespace
 
-std::uint64_t id_of(Object object) {
+std::uint64_t id_of(const Object& object) {
     return std::uint64_t{static_cast<std::uint32_t>(object.getObjectID())} << 16 |
            static_cast<std::uint16_t>(object.getGeneration());
 }
@@ -97,9 +97,9 @@ double number_of(Object object, double otherwise) {
 }
 bool is_true(Object object) { return object.isBool() && object.getBoolValue(); }
 
-std::vector<double> numbers_of(Object array) {
+std::vector<double> numbers_of(const Object& array) {
     std::vector<double> numbers;
-    for (const Object& number : items(std::move(array))) numbers.push_back(number_of(number, 0));
+    for (const Object& number : items(array)) numbers.push_back(number_of(number, 0));
     return numbers;
 }
 
@@ -171,11 +171,11 @@ std::string bytes_of(Object object) {
 
 std::shared_ptr<Buffer> stored(Object stream) { return stream.getRawStreamData(); }
 
-Space describe_space(Object space) { return describe(space, 0); }
+Space describe_space(const Object& space) { return describe(space, 0); }
 
-std::vector<std::string> colourants(Object space) {
+std::vector<std::string> colourants(const Object& space) {
     std::vector<std::string> names;
-    for (const Object& name : items(item(std::move(space), 1))) names.push_back(bare(name));
+    for (const Object& name : items(item(space, 1))) names.push_back(bare(name));
     return names;
 }
 
@@ -198,7 +198,7 @@ Picture describe_picture(Object image) {
     return picture;
 }
 
-Font describe_font(Object font) {
+Font describe_font(const Object& font) {
     Object descendant = item(key(font, "/DescendantFonts"), 0);
     const Object descriptor = key(descendant.isNull() ? font : descendant, "/FontDescriptor");
     Font described;

@@ -11,7 +11,7 @@ namespace pressfeed::rip::interpreter {
 using namespace document;
 using Object = QPDFObjectHandle;
 
-std::uint64_t id_of(Object object);
+std::uint64_t id_of(const Object& object);
 /// Of a dictionary or a stream.
 Object key(Object object, const std::string& name);
 Object item(Object array, int index);
@@ -20,7 +20,7 @@ std::vector<Object> items(Object object);
 std::string name_of(Object object);
 double number_of(Object object, double otherwise);
 bool is_true(Object object);
-std::vector<double> numbers_of(Object array);
+std::vector<double> numbers_of(const Object& array);
 
 /// Throws if the stream is damaged or has a filter for images.
 std::string decoded(Object stream);
@@ -48,11 +48,11 @@ struct Space {
     std::vector<std::pair<std::string, Object>> spots;  // With the Separation or DeviceN space that has each.
     bool registration = false;
 };
-Space describe_space(Object space);
+Space describe_space(const Object& space);
 /// The colourants of a Separation or DeviceN space, without their slashes.
-std::vector<std::string> colourants(Object space);
+std::vector<std::string> colourants(const Object& space);
 
 Picture describe_picture(Object image);
-Font describe_font(Object font);
+Font describe_font(const Object& font);
 
 }  // namespace pressfeed::rip::interpreter

@@ -33,9 +33,9 @@ std::array<double, kCount> numbers(const Operation& operation, std::size_t count
 class Scanner::Pass {
 public:
     /// A page has no caller, and an area.
-    Pass(Scanner& scanner, Object resources, const Pass* caller, double area = 0)
+    Pass(Scanner& scanner, const Object& resources, const Pass* caller, double area = 0)
         : scanner_(scanner),
-          resources_(std::move(resources)),
+          resources_(resources),
           caller_(caller),
           area_(area),
           may_part_(caller == nullptr) {
