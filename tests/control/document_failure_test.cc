@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <sys/socket.h>
@@ -5,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "io/process/sandbox.h"
 #include "tests/support/pdf.h"
@@ -116,8 +116,11 @@ TEST(Interpreter, TheSandboxHoldsWithoutGhostscriptsOwnChecks) {
     const pid_t child = fork();
     if (child == 0) {
         io::enter({{}, own / "", std::uint64_t{1} << 30, 1 << 20});
-        const bool held = std::ofstream(own / "a").good() && !std::ifstream(other / "secret") &&
-                          !std::ofstream(other / "b") && socket(AF_INET, SOCK_STREAM, 0) < 0 &&
+        const auto opens = [](const std::string& path, int flags) {
+            return open(path.c_str(), flags, 0600) >= 0;
+        };
+        const bool held = opens(own / "a", O_WRONLY | O_CREAT) && !opens(other / "secret", O_RDONLY) &&
+                          !opens(other / "b", O_WRONLY | O_CREAT) && socket(AF_INET, SOCK_STREAM, 0) < 0 &&
                           kill(getppid(), 0) < 0;
         _exit(held ? 0 : 1);
     }
