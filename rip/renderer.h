@@ -22,8 +22,7 @@ struct Sheet {
 /// on the sheet alone, not on which rows were asked for before or with it.
 class Renderer {
 public:
-    /// Only the planes of `inks` are written.
-    explicit Renderer(Sheet sheet, InkSet inks = InkSet().set());
+    explicit Renderer(Sheet sheet);
     ~Renderer();
 
     /// Writes `rows` rows of each ink's plane.
@@ -33,7 +32,6 @@ private:
     class Stack;
 
     Sheet sheet_;
-    InkSet inks_;
     InkSet used_;
     std::vector<std::unique_ptr<Stack>> stacks_;
 };

@@ -46,6 +46,5 @@ struct Subcommand {
 
 /// Every command of the program. Each holds the settings that its options write to.
 std::vector<Subcommand> subcommands();
-std::vector<Subcommand> cluster_subcommands();
 
 }  // namespace pressfeed::control

@@ -21,43 +21,32 @@ public:
     /// Gets a job as far as its first Compute commands, which it returns.
     std::string start(const Names& producers, BandNumber bands, std::uint32_t depth) {
         for (const std::string& name : producers) beat(name);
-        beat("consumer");
-        EXPECT_EQ(submit(producers.size(), bands), "reserve");
-        reserved(bands, depth, producers.size() + depth + depth);
+        tell("consumer", [](Message& m) { m.mutable_register_node()->set_consumer(true); });
+        EXPECT_EQ(submit(producers.size()), "reserve");
+        tell("consumer", [&](Message& m) {
+            m.mutable_reserved()->set_bands(bands);
+            m.mutable_reserved()->set_depth(depth);
+            m.mutable_reserved()->set_slots(producers.size() + depth + depth);
+        });
         std::string said;
         for (const std::string& name : producers)
             said += tell(name, [](Message& m) { m.mutable_preloaded(); });
         return said;
     }
 
-    std::string submit(std::uint32_t producers, BandNumber bands = 1) {
+    std::string submit(std::uint32_t producers) {
         return tell("client", [&](Message& m) {
             wire::Job& job = *m.mutable_submit()->mutable_job();
-            job.add_legs()->set_consumer("consumer");
+            job.set_consumer("consumer");
             job.set_producers(producers);
             job.set_band_bytes(1);
             job.mutable_printer()->add_inks()->set_bits(8);
             job.add_pages()->set_width(1);
-            job.mutable_pages(0)->set_height(bands);
+            job.mutable_pages(0)->set_height(100);
         });
     }
-    std::string beat(const std::string& name, std::uint64_t incarnation = 0) {
-        return tell(name, [&](Message& m) {
-            m.mutable_register_node()->set_threads(1);
-            m.mutable_register_node()->set_machine(1);
-            m.mutable_register_node()->set_incarnation(incarnation);
-            m.mutable_register_node()->set_consumer(name == "consumer");
-        });
-    }
-    std::string reserved(BandNumber bands, std::uint32_t depth, std::uint32_t slots,
-                         const std::vector<Slot>& busy = {}) {
-        return tell("consumer", [&](Message& m) {
-            m.mutable_reserved()->set_bands(bands);
-            m.mutable_reserved()->set_depth(depth);
-            m.mutable_reserved()->set_slots(slots);
-            m.mutable_reserved()->set_round(round_);
-            m.mutable_reserved()->mutable_busy_slots()->Add(busy.begin(), busy.end());
-        });
+    std::string beat(const std::string& name) {
+        return tell(name, [](Message& m) { m.mutable_register_node()->set_threads(1); });
     }
     std::string computed(const std::string& name, Ticket ticket) {
         return tell(name, [&](Message& m) { m.mutable_computed()->set_ticket(ticket); });
@@ -66,10 +55,7 @@ public:
         return tell("consumer", [&](Message& m) { m.mutable_released()->set_bands(bands); });
     }
     std::string gone(const std::string& name) {
-        return tell("client", [&](Message& m) {
-            m.mutable_gone()->set_node(name);
-            m.mutable_gone()->set_dead(true);
-        });
+        return tell("client", [&](Message& m) { m.mutable_gone()->set_producer(name); });
     }
     std::string expelled(Ticket ticket, wire::Expelled::Outcome outcome = wire::Expelled::PUBLISHED) {
         return tell("consumer", [&](Message& m) {
@@ -80,11 +66,11 @@ public:
     }
 
     /// Lets time pass with heartbeats from `alive` alone.
-    std::string pass(Time time, const Names& alive) {
+    std::string pass(Scheduler::Time time, const Names& alive) {
         std::string said;
-        for (const Time end = now + time; now < end;) {
+        for (const Scheduler::Time end = now + time; now < end;) {
             now += Scheduler::kTick;
-            said += beat("consumer");
+            said += tell("", [](Message&) {});
             for (const std::string& name : alive) said += beat(name);
         }
         return said;
@@ -92,22 +78,20 @@ public:
 
     std::string tell(const std::string& from, const std::function<void(Message&)>& write) {
         Message event;
-        event.set_job(16);
+        event.set_job(1);
         write(event);
         std::vector<Command> commands;
         scheduler_.step(now, from, event, commands);
         std::string said;
         for (const Command& command : commands) {
-            if (command.message.has_released() || command.message.has_accepted() ||
-                command.message.job() == 0)
-                continue;
+            if (command.message.has_released()) continue;
             said += (said.empty() ? "" : ", ") + words(command);
             sent.push_back(command);
         }
         return said;
     }
 
-    Time now{};
+    Scheduler::Time now{};
     std::deque<Command> sent;
     std::vector<Ticket> tickets;  // In the order given.
 
@@ -123,13 +107,10 @@ private:
                                m.expel().attempt().slot());
         if (m.has_cleanup()) return fmt::format("cleanup {}({})", command.to, m.cleanup().reason());
         if (m.has_finished()) return fmt::format("finished({})", m.finished().error());
-        if (m.has_go()) return "go";
-        if (m.has_reserve()) round_ = m.reserve().round();
         return m.has_reserve() ? "reserve" : "preload " + command.to;
     }
 
     Scheduler scheduler_{7};
-    std::uint64_t round_ = 0;
 };
 
 TEST(Scheduler, BandsGoOutLowestFirstAndOnlyIntoFreeSlots) {
@@ -177,8 +158,12 @@ TEST(Scheduler, ALostBandDoesNotGoBackToTheProducerThatLostIt) {
 TEST(Scheduler, ARestartedOrNewProducerIsPreloadedAndTakesOver) {
     Stage s;
     s.start({"a"}, 2, 1);
-    EXPECT_EQ(s.beat("a", 2), "reserve, go");  // Its old self may still write in slot 0.
-    EXPECT_EQ(s.reserved(2, 1, 3, {0}), "preload a");
+    EXPECT_EQ(s.tell("a",
+                     [](Message& m) {
+                         m.mutable_register_node()->set_threads(1);
+                         m.mutable_register_node()->set_incarnation(2);
+                     }),
+              "preload a");
     EXPECT_EQ(s.tell("a", [](Message& m) { m.mutable_preloaded(); }), "a band 0 slot 1");
     EXPECT_EQ(s.pass(400ms, {"b"}), "preload b");
     EXPECT_EQ(s.tell("b", [](Message& m) { m.mutable_preloaded(); }), "b band 0 slot 2");
@@ -200,7 +185,6 @@ TEST(Scheduler, AJobFailsWhenItsLastProducerIsDeadOrLongSilent) {
     frozen.start({"a"}, 4, 2);
     EXPECT_CONTAINS(frozen.pass(16s, {}), "no producer answered");
     Stage empty;
-    empty.beat("consumer");
     empty.submit(1);
     EXPECT_CONTAINS(empty.pass(16s, {}), "finished(0 of 1 producers joined");
 }
@@ -208,18 +192,18 @@ TEST(Scheduler, AJobFailsWhenItsLastProducerIsDeadOrLongSilent) {
 TEST(Scheduler, ACorruptBandIsMadeAgainButNotForEver) {
     Stage s;
     s.start({"a"}, 1, 1);
-    for (std::uint32_t round = 1; round <= Stream::kMaxBadRounds; ++round) {
+    for (std::uint32_t round = 1; round <= Scheduler::kMaxBadRounds; ++round) {
         s.computed("a", s.tickets.back());
-        EXPECT_CONTAINS(s.expelled(s.tickets.back(), wire::Expelled::CORRUPT),
-                        round < Stream::kMaxBadRounds ? "a band 0 slot 0" : "keep failing to arrive: noise");
+        EXPECT_CONTAINS(
+            s.expelled(s.tickets.back(), wire::Expelled::CORRUPT),
+            round < Scheduler::kMaxBadRounds ? "a band 0 slot 0" : "keep failing to arrive: noise");
     }
 }
 
 TEST(Scheduler, ACancelThatComesAfterTheCommitDoesNotFailTheJob) {
     Stage s;
     s.start({"a"}, 1, 1);
-    EXPECT_EQ(s.tell("client", [](Message& m) { m.mutable_order()->set_action(wire::Order::CANCEL); }),
-              "cleanup consumer(cancelled)");
+    EXPECT_EQ(s.tell("client", [](Message& m) { m.mutable_cancel(); }), "cleanup consumer(cancelled)");
     EXPECT_CONTAINS(s.tell("consumer", [](Message& m) { m.mutable_finished(); }), "finished()");
 }
 
