@@ -21,6 +21,7 @@ io = declare_dependency(
     'file/staging_folder.cc',
     'file/tiff_writer.cc',
     'memory/memory.cc',
+    'net/interfaces.cc',
     'net/local_socket.cc',
     'net/socket.cc',
     'net/stream.cc',

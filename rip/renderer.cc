@@ -148,9 +148,9 @@ private:
     SheetRows above_;
 };
 
-Renderer::Renderer(Sheet sheet) : sheet_(std::move(sheet)) {
+Renderer::Renderer(Sheet sheet, InkSet wanted) : sheet_(std::move(sheet)), inks_(wanted) {
     for (const auto& page : {sheet_.backdrop.page, sheet_.overlay, sheet_.blackened.page}) {
-        if (page) used_ |= page->separator->used();
+        if (page) used_ |= page->separator->used() & wanted;
     }
     std::map<std::uint32_t, InkSet> by_offset;
     each_ink(used_, [&](std::size_t ink) {
@@ -166,7 +166,7 @@ void Renderer::render(std::uint32_t first_row, std::uint32_t rows, const Planes&
     const Page& page = *sheet_.backdrop.page;
     const std::vector<Ink>& inks = page.plan->settings().inks;
     for (std::size_t ink = 0; ink < inks.size(); ++ink) {
-        if (!used_[ink] && rows > 0)
+        if (inks_[ink] && !used_[ink] && rows > 0)
             std::memset(out[ink].data, 0,
                         (rows - 1) * out[ink].stride + packed_bytes(page.heads.nozzles(), inks[ink].bits));
     }

@@ -22,7 +22,8 @@ struct Sheet {
 /// on the sheet alone, not on which rows were asked for before or with it.
 class Renderer {
 public:
-    explicit Renderer(Sheet sheet);
+    /// Only the planes of `inks` are written.
+    explicit Renderer(Sheet sheet, InkSet inks = InkSet().set());
     ~Renderer();
 
     /// Writes `rows` rows of each ink's plane.
@@ -32,6 +33,7 @@ private:
     class Stack;
 
     Sheet sheet_;
+    InkSet inks_;
     InkSet used_;
     std::vector<std::unique_ptr<Stack>> stacks_;
 };

@@ -1,5 +1,6 @@
 tests = executable(
   'pressfeed_tests',
+  'control/cluster_test.cc',
   'control/corpus_test.cc',
   'control/document_failure_test.cc',
   'control/document_test.cc',
@@ -12,6 +13,7 @@ tests = executable(
   'control/sheet_test.cc',
   'control/short_cut_test.cc',
   'control/scheduler_test.cc',
+  'control/simulation_test.cc',
   'control/transport_test.cc',
   'control/units_test.cc',
   'dataplane/datagram_test.cc',

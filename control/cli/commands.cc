@@ -1,99 +1,21 @@
 #include "control/cli/commands.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmath>
 
 #include "control/cli/inspect_command.h"
-#include "control/cli/progress.h"
 #include "control/cli/report.h"
 #include "control/cli/terminal.h"
 #include "control/cli/units.h"
 #include "control/node/loaded_job.h"
 #include "control/protocol/job.h"
-#include "control/protocol/key_file.h"
 #include "io/error.h"
 #include "io/file/staging_folder.h"
-#include "io/thread/threads.h"
-#include "io/uring/uring.h"
 #include "rip/chart/chart.h"
 
 namespace pressfeed::control {
 namespace {
-
-/// Only `auto` falls back. Returns a warning if it had to.
-std::optional<std::string> choose_transport(dataplane::TransportOptions& transport, bool between_hosts) {
-    if (!transport.eal.empty() && transport.name != "dpdk") throw UsageError("--eal needs --transport dpdk");
-    if (transport.loss > 0 && transport.name != "dpdk") throw UsageError("--loss needs --transport dpdk");
-    if (!transport.eal.empty() && transport.interfaces.size() != 1)
-        throw UsageError("--eal needs one --interface: the port's own IPv4 address");
-    if (transport.name != "auto") return std::nullopt;
-    transport.name = between_hosts ? "uring" : "shm";
-    try {
-        if (between_hosts) io::Uring probe(1);
-        return std::nullopt;
-    } catch (const std::exception& error) {
-        transport.name = "socket";
-        return fmt::format("{}; the transport is socket", error.what());
-    }
-}
-
-double processor_seconds() {
-    double seconds = 0;
-    for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-        rusage usage{};
-        getrusage(who, &usage);
-        for (const timeval time : {usage.ru_utime, usage.ru_stime})
-            seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-    }
-    return seconds;
-}
-
-/// Plans a job and runs it on an embedded cluster. Whatever goes wrong with it is in the report.
-Report run_job(ClusterOptions options, const std::function<PlannedJob()>& plan) {
-    const auto seconds = [start = dataplane::Clock::now()] {
-        return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
-    };
-    if (options.producers * options.threads > 1024)
-        throw UsageError("--threads: all producers together may have at most 1024");
-    if (!options.transport.eal.empty() && options.listen.empty())
-        throw UsageError("--eal needs --listen, since each producer needs a port of its own");
-    if (options.transport.eal.empty() && options.transport.name == "dpdk" && !options.listen.empty())
-        throw UsageError(
-            "--listen with DPDK needs --eal: memif is only for producers that this command starts");
-    Report report;
-    if (const auto warning = choose_transport(options.transport, !options.listen.empty()))
-        report.warnings.push_back(*warning);
-    report.transport = options.transport.name;
-    options.processes = options.processes || report.transport != "shm";
-    try {
-        PlannedJob planned = plan();
-        report.job = std::move(planned.job);
-        report.nominal_rate = planned.nominal_rate;
-        report.warnings.insert(report.warnings.end(), planned.warnings.begin(), planned.warnings.end());
-        if (report.job.compress() && report.transport == "shm")
-            throw UsageError("--compress needs a network transport");
-        for (const std::string& warning : report.warnings) tell("warning: " + warning);
-        const io::Interrupts interrupts;
-        EmbeddedCluster cluster(options);
-        ProgressBar bar(layout_of(report.job).total_bytes());
-        report.result = cluster.run(report.job, interrupts, [&](std::uint64_t bytes) { bar.show(bytes); });
-        if (report.result.has_seconds_since_first_band())
-            report.first_band_seconds = seconds() - report.result.seconds_since_first_band();
-    } catch (const UsageError&) {
-        throw;
-    } catch (const std::exception& error) {
-        report.result.set_error(error.what());
-    }
-    report.seconds = seconds();
-    report.processor_seconds = processor_seconds();
-    for (const std::string& warning : report.result.warnings()) {
-        tell("warning: " + warning);
-        report.warnings.push_back(warning);
-    }
-    return report;
-}
 
 template <typename Account>
 int conclude(const Account& account, const std::string& error, std::string (*summary)(const Account&),
@@ -105,13 +27,26 @@ int conclude(const Account& account, const std::string& error, std::string (*sum
 
 }  // namespace
 
-int run_print(PrintRequest request, ClusterOptions cluster, bool json) {
-    // Producers elsewhere open the same paths, from folders of their own.
-    for (std::string& file : request.files) {
-        if (!cluster.listen.empty() && !file.empty()) file = std::filesystem::absolute(file);
+int run_print(PrintRequest request, const Destination& to, bool json) {
+    const auto print = [&] {
+        const Report report = submit_job(
+            to, request.printer,
+            [&](const std::optional<LoadedPrinter>& printer) { return plan_job(request, printer); });
+        if (!to.detach || !report.result.error().empty())
+            return conclude(report, report.result.error(), print_summary, print_json, json);
+        output(json ? to_text({{"ok", true}, {"job", report.result.number()}})
+                    : std::to_string(report.result.number()));
+        return 0;
+    };
+    if (std::ranges::count(request.files, "-") == 0) return print();
+    if (request.files.size() > 1) throw UsageError("'-' cannot be printed together with files");
+    // Each image is a job, since the size of the next is not known until this one has been read.
+    for (;; ++request.live_number) {
+        io::naming("standard input", [&] { request.live = LiveSource::next_in(STDIN_FILENO); });
+        if (!request.live && request.live_number == 1) io::fail("standard input: it is empty");
+        if (!request.live) return 0;
+        if (const int status = print(); status != 0) return status;
     }
-    const Report report = run_job(std::move(cluster), [&] { return plan_job(request); });
-    return conclude(report, report.result.error(), print_summary, print_json, json);
 }
 
 int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
@@ -134,28 +69,10 @@ int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {
     wire::Page& page = *job.add_pages();
     page.set_width(kPatternRowBytes / rip::kProcessNames.size());
     page.set_height(static_cast<std::uint32_t>(std::ceil(bytes / kPatternRowBytes)));
-    const Report report = run_job(std::move(cluster), [&] { return PlannedJob{job, 0, {}}; });
+    const Report report = submit_job({cluster}, {}, [&](const std::optional<LoadedPrinter>&) {
+        return PlannedJob{job, 0, {}};
+    });
     return conclude(report, report.result.error(), feed_summary, feed_json, json);
-}
-
-int run_producer(ProducerOptions options, const std::string& key_file) {
-    const io::Interrupts interrupts;
-    if (const auto warning = choose_transport(options.transport, true)) tell("warning: " + *warning);
-    const bool elsewhere = options.scheduler.starts_with("tcp:") &&
-                           !options.scheduler.starts_with("tcp://127.") &&
-                           !options.scheduler.starts_with("tcp://[::1]");
-    if (elsewhere && options.transport.protocol() == "tcp" && options.transport.interfaces.empty()) {
-        throw UsageError("--interface is needed: the address of this host that the printer's host can reach");
-    }
-    if (options.threads == 0) options.threads = io::allowed_cpus().size();
-    if (options.name.empty()) {
-        std::array<char, HOST_NAME_MAX + 1> host{};
-        gethostname(host.data(), host.size() - 1);
-        options.name = fmt::format("producer {}/{}", host.data(), getpid());
-    }
-    const Producer producer(Network(load_cluster_key(key_file)), options);
-    while (!interrupts.stop_requested()) io::wait_readable({interrupts.fd()});
-    return 0;
 }
 
 int run_driver(const dataplane::SimulatedDriver& driver, bool json) {

@@ -1,18 +1,17 @@
 #pragma once
 #include "control/cli/job_plan.h"
 #include "control/cli/rotate_command.h"
-#include "control/node/embedded_cluster.h"
+#include "control/cli/submission.h"
 #include "dataplane/driver/simulator.h"
 
 namespace pressfeed::control {
 
 // What each command does once its arguments are understood. Each returns the exit status.
 
-int run_print(PrintRequest request, ClusterOptions cluster, bool json);
+int run_print(PrintRequest request, const Destination& to, bool json);
 int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
                 bool json);
 int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json);
-int run_producer(ProducerOptions options, const std::string& key_file);
 int run_driver(const dataplane::SimulatedDriver& driver, bool json);
 int run_rotate(const RotateRequest& request, bool json);
 int run_doctor(bool json);

@@ -90,9 +90,9 @@ std::vector<std::uint32_t> PageChoice::numbers(std::uint32_t count) const {
     return {chosen.begin(), chosen.end()};
 }
 
-PlannedJob plan_job(const PrintRequest& request) {
-    LoadedPrinter printer = load_printer(request.printer);
-    PlannedJob planned{request.job, printer.rate, printer.warnings};
+PlannedJob plan_job(const PrintRequest& request, const std::optional<LoadedPrinter>& given) {
+    LoadedPrinter printer = given ? *given : load_printer(request.printer);
+    PlannedJob planned{request.job, printer.rate, printer.warnings, {}, request.live};
     wire::Job& job = planned.job;
     *job.mutable_printer() = printer.printer;
     if (request.at_nominal_rate && printer.rate == 0)
@@ -103,9 +103,10 @@ PlannedJob plan_job(const PrintRequest& request) {
     PagePlanner planner(request, printer, planned);
     Stems stems;
     for (const std::string& path : request.files) {
-        const std::string stem = stems.claim(path);
+        const std::string stem =
+            request.live ? fmt::format("stream-{:04}", request.live_number) : stems.claim(path);
         planner.add_file(path, stem);
-        if (job.format() != wire::Job::NONE && stem != fs::path(path).stem()) {
+        if (job.format() != wire::Job::NONE && !request.live && stem != fs::path(path).stem()) {
             planned.warnings.push_back(
                 fmt::format("{}: another input has this name, so its files start with {}", path, stem));
         }

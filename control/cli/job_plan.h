@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "control/blocks/live_source.h"
 #include "control/cli/sheet.h"
 #include "control/printer/printer.h"
 #include "rip/source/decoder.h"
@@ -21,6 +22,8 @@ struct PageChoice {
 /// What the user asked to print.
 struct PrintRequest {
     std::vector<std::string> files;
+    std::shared_ptr<LiveSource> live;  // What the file "-" is.
+    std::uint32_t live_number = 1;     // In its stream.
     PageChoice pages;
     bool full_render = false;
     PrinterRequest printer;
@@ -34,10 +37,11 @@ struct PlannedJob {
     double nominal_rate = 0;
     std::vector<std::string> warnings;
     std::vector<rip::File> converted;  // They have no names, and last as long as these.
+    std::shared_ptr<LiveSource> live;
 };
 
 /// Reads the printer file and every image's header, so that what can be known to fail does so before anything
 /// is printed. Lays out and names the pages, and makes sure that no output would replace an input or another.
-PlannedJob plan_job(const PrintRequest& request);
+PlannedJob plan_job(const PrintRequest& request, const std::optional<LoadedPrinter>& given = {});
 
 }  // namespace pressfeed::control

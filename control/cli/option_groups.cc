@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <sstream>
 
 #include "control/cli/passwords.h"
 #include "control/cli/units.h"
@@ -76,8 +77,6 @@ void add_output_options(Options& options, wire::Job& job, bool& wants_files) {
                            wants_files = true;
                        });
     wants_files = false;
-    options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
-                [&](Text text) { job.set_preview(path_ending(text, ".png")); });
     options.add("--ring", "NAME", "Feed the driver that attaches to this name; files then need -o",
                 [&](Text text) { job.set_ring(short_name(text)); });
     options.add("--driver-wait", "TIME", "How long to wait for that driver", "1min",
@@ -159,13 +158,10 @@ void add_sheet_options(Options& options, PrintRequest& request) {
 }
 
 /// What both ends of a link take.
-void add_link_options(Options& options, dataplane::TransportOptions& transport, std::uint32_t& threads,
-                      std::string& key_file) {
+void add_link_options(Options& options, dataplane::TransportOptions& transport) {
     const std::vector<std::string> names{"auto", "shm", "uring", "socket", "dpdk"};
     options.add_choice("--transport", names, "How bands reach the ring", "auto",
                        [&transport, names](int choice) { transport.name = names[choice]; });
-    options.add("--threads", "N", "Rendering threads of a producer [the processors, shared out]",
-                [&](Text text) { threads = parse_count(text, 1, 256); });
     options.add(
         "--interface", "ADDRESS", "This host's IP address for bands; repeat it for several links [loopback]",
         [&](Text text) { transport.interfaces.push_back(parse_own_address(text)); }, Count::any);
@@ -173,6 +169,37 @@ void add_link_options(Options& options, dataplane::TransportOptions& transport, 
                 [&](Text text) { transport.eal = text; });
     options.add("--mtu", "BYTES", "Of the DPDK link [1500; 9000 on memif]",
                 [&](Text text) { transport.mtu = parse_count(text, 576, 16000); });
+}
+
+void add_threads_option(Options& options, std::uint32_t& threads) {
+    options.add("--threads", "N", "Rendering threads of a producer [the processors, shared out]",
+                [&](Text text) { threads = parse_count(text, 1, 256); });
+}
+
+void add_scheduler_option(Options& options, std::string& endpoints, Count count) {
+    options.add(
+        "--scheduler", "HOST:PORT,...", "The scheduler and its standbys, or auto",
+        [&](Text text) {
+            std::istringstream list(text);
+            for (std::string one; std::getline(list >> std::ws, one, ',');)
+                endpoints += fmt::format("{}{}", endpoints.empty() ? "" : ",",
+                                         io::folded(text) == "auto" ? "auto" : parse_endpoint(one));
+            if (endpoints.empty()) throw UsageError("expected HOST:PORT");
+        },
+        count);
+}
+
+void add_queue_options(Options& options, wire::Job& job, Destination& to) {
+    add_scheduler_option(options, to.scheduler, Count::optional);
+    options.add(
+        "--to", "NAME[:INK,...]", "Its consumer to print on; repeat it to send inks to several",
+        [&](Text text) { to.legs.push_back(text); }, Count::any);
+    options.add("--spare", "N", "Producers to preload in case one fails", "0",
+                [&](Text text) { job.set_spares(parse_count(text, 0, 16)); });
+    options.add_flag("--detach", "Print the job's number once it is accepted, and end", to.detach);
+}
+
+void add_key_option(Options& options, std::string& key_file) {
     options.add("--key", "FILE", "The cluster key [cluster.key in the configuration folder]",
                 [&](Text text) { key_file = text; });
 }
@@ -197,13 +224,16 @@ void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& clus
     options.add_choice("--wait", {"futex", "yield", "spin"},
                        "How the ring's reader waits; only futex frees its processor", "futex",
                        [&](int mode) { job.set_wait_mode(mode); });
-    options.add("--producers", "N", "Producers to run, or with --listen to wait for", "1",
+    options.add("--producers", "N",
+                "Producers to run or, with --listen, to wait for [1]; the most that a scheduler uses",
                 [&](Text text) { cluster.producers = parse_count(text, 1, 64); });
     options.add_flag("--processes", "Run shm producers as child processes, as other transports do",
                      cluster.processes);
     options.add("--listen", "HOST:PORT", "Use producers that connect here, instead of starting any",
                 [&](Text text) { cluster.listen = parse_endpoint(text); });
-    add_link_options(options, cluster.transport, cluster.threads, cluster.key_file);
+    add_link_options(options, cluster.transport);
+    add_threads_option(options, cluster.threads);
+    add_key_option(options, cluster.key_file);
     options.add("--connections", "N", "TCP connections to each interface of a producer", "1",
                 [&](Text text) { cluster.transport.connections = parse_count(text, 1, 16); });
     options.add("--window", "SIZE",

@@ -1,4 +1,5 @@
 #pragma once
+#include "control/cli/cluster_commands.h"
 #include "control/cli/commands.h"
 #include "control/cli/options.h"
 
@@ -40,8 +41,11 @@ void add_printer_choice(Options& options, PrinterRequest& printer);
 void add_printer_options(Options& options, PrinterRequest& printer);
 void add_page_options(Options& options, PageChoice& pages, rip::document::Limits& limits);
 void add_sheet_options(Options& options, PrintRequest& request);
-void add_link_options(Options& options, dataplane::TransportOptions& transport, std::uint32_t& threads,
-                      std::string& key_file);
+void add_link_options(Options& options, dataplane::TransportOptions& transport);
+void add_threads_option(Options& options, std::uint32_t& threads);
+void add_key_option(Options& options, std::string& key_file);
+void add_scheduler_option(Options& options, std::string& endpoints, Count count);
+void add_queue_options(Options& options, wire::Job& job, Destination& to);
 void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& cluster, bool* at_nominal_rate);
 
 }  // namespace pressfeed::control

@@ -46,5 +46,6 @@ struct Subcommand {
 
 /// Every command of the program. Each holds the settings that its options write to.
 std::vector<Subcommand> subcommands();
+std::vector<Subcommand> cluster_subcommands();
 
 }  // namespace pressfeed::control

@@ -23,18 +23,19 @@ PagePlanner::PagePlanner(const PrintRequest& request, const LoadedPrinter& print
 
 void PagePlanner::add_file(const std::string& path, const std::string& stem) {
     wire::Page page;
-    page.set_path(path);
+    page.set_path(request_.live ? "standard input" : path);
     page.set_stem(stem);
     notes_.clear();
     try {
-        const auto file = std::make_shared<io::InputFile>(path);
+        const auto file = request_.live ? request_.live->header() : std::make_shared<io::InputFile>(path);
         page.set_revision(file->revision());
         document::language_of(*file) == document::Language::none ? add_images(file, page)
                                                                  : add_document(file, page);
     } catch (const std::exception& error) {
         io::fail("{}: {}", page_label(page), error.what());
     }
-    for (const std::string& note : notes_) planned_.warnings.push_back(fmt::format("{}: {}", path, note));
+    for (const std::string& note : notes_)
+        planned_.warnings.push_back(fmt::format("{}: {}", page.path(), note));
 }
 
 void PagePlanner::add_images(const rip::File& file, wire::Page& page) {

@@ -4,6 +4,7 @@
 
 #include "control/cli/units.h"
 #include "control/protocol/account.h"
+#include "control/protocol/job.h"
 
 namespace pressfeed::control {
 namespace {
@@ -14,9 +15,51 @@ Json describe_outcome(const std::string& error, std::uint64_t bytes) {
     return json;
 }
 
+/// Each consumer's part of a finished job, as that stored it.
+std::vector<std::pair<wire::Job, wire::Finished>> parts_of(const Report& report) {
+    if (!report.job.queued()) return {{report.job, report.result}};
+    std::vector<std::pair<wire::Job, wire::Finished>> parts;
+    parts.reserve(report.job.legs_size());
+    for (int leg = 0; leg < report.job.legs_size(); ++leg) {
+        auto& [job, result] = parts.emplace_back(
+            leg_of(report.job, leg), report.result.legs().empty() ? report.result : report.result.legs(leg));
+        job.set_format(result.as_stored().format());
+        job.set_folder(result.as_stored().folder());
+        for (int page = 0; page < job.pages_size(); ++page)
+            job.mutable_pages(page)->set_stem(result.as_stored().pages(page).stem());
+    }
+    return parts;
+}
+
+std::uint64_t bytes_of(const wire::Finished& result) {
+    std::uint64_t bytes = result.legs().empty() ? result.bytes() : 0;
+    for (const wire::Finished& leg : result.legs()) bytes += leg.bytes();
+    return bytes;
+}
+
+Json describe_parts(const Report& report) {
+    Json whole;
+    const auto append = [](Json& to, const Json& from) {
+        to["inks"].insert(to["inks"].end(), from["inks"].begin(), from["inks"].end());
+    };
+    for (const auto& [job, result] : parts_of(report)) {
+        Json part = describe_print(job, result, job.folder());
+        if (whole.is_null()) {
+            whole = std::move(part);
+            continue;
+        }
+        append(whole, part);
+        for (std::size_t page = 0; page < part["pages"].size(); ++page)
+            append(whole["pages"][page], part["pages"][page]);
+    }
+    return whole;
+}
+
 Json describe_run(const Report& report) {
     const wire::Finished& result = report.result;
-    Json json = describe_outcome(result.error(), result.bytes());
+    Json json = describe_outcome(result.error(), bytes_of(result));
+    if (result.number() != 0) json["job"] = result.number();
+    if (result.has_gap_seconds()) json["gap_seconds"] = result.gap_seconds();
     json.update({{"seconds", report.seconds},
                  {"first_band_seconds", report.first_band_seconds},
                  {"drain_seconds", result.drain_seconds()},
@@ -49,10 +92,9 @@ double processor_seconds_per_gib(const Report& report) {
 std::string print_json(const Report& report) {
     Json json = describe_run(report);
     json["pages"] = Json::array();
-    if (report.result.error().empty())
-        json.update(describe_print(report.job, report.result, report.job.folder()));
+    if (report.result.error().empty()) json.update(describe_parts(report));
     if (report.nominal_rate > 0)
-        json["printer_seconds"] = static_cast<double>(report.result.bytes()) / report.nominal_rate;
+        json["printer_seconds"] = static_cast<double>(bytes_of(report.result)) / report.nominal_rate;
     return to_text(json);
 }
 
@@ -61,12 +103,14 @@ std::string print_summary(const Report& report) {
     const std::string pages = job.pages_size() == 1 ? fmt::format("1 page of {} x {} pixels",
                                                                   job.pages(0).width(), job.pages(0).height())
                                                     : fmt::format("{} pages", job.pages_size());
-    const auto bytes = static_cast<double>(report.result.bytes());
+    const auto bytes = static_cast<double>(bytes_of(report.result));
     double millilitres = 0;
     double cost = 0;
-    for (const Json& ink : describe_inks(job, report.result)) {
-        millilitres += ink["millilitres"].get<double>();
-        if (!ink["cost"].is_null()) cost += ink["cost"].get<double>();
+    for (const auto& [part, result] : parts_of(report)) {
+        for (const Json& ink : describe_inks(part, result)) {
+            millilitres += ink["millilitres"].get<double>();
+            if (!ink["cost"].is_null()) cost += ink["cost"].get<double>();
+        }
     }
     return fmt::format("printed {}, {} in {} ({}/s){}; {:.3f} ml of ink{}", pages, format_bytes(bytes),
                        format_seconds(report.seconds), format_bytes(bytes / report.seconds),

@@ -8,24 +8,27 @@ namespace {
 Subcommand print() {
     struct Settings {
         PrintRequest request;
-        ClusterOptions cluster;
+        Destination to;
         bool json = false;
         bool wants_files = false;
         TurnChoice turn;
     };
     const auto settings = std::make_shared<Settings>();
-    auto& [request, cluster, json, wants_files, turn] = *settings;
+    auto& [request, to, json, wants_files, turn] = *settings;
     Options options;
     options.add(
-        "FILE", "", "Files to print, in order",
+        "FILE", "", "Files to print, in order, or - for a PAM or PNM stream",
         [settings](Text text) { settings->request.files.push_back(text); }, Count::at_least_one);
     add_output_options(options, request.job, wants_files);
+    options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
+                [settings](Text text) { settings->request.job.set_preview(path_ending(text, ".png")); });
     options.add_flag("--json", "Print a report on standard output", json);
     add_printer_options(options, request.printer);
     add_sheet_options(options, request);
     add_turn_options(options, "--rotate", turn);
     add_spool_options(options, request.job);
-    add_delivery_options(options, request.job, cluster, &request.at_nominal_rate);
+    add_delivery_options(options, request.job, to.own, &request.at_nominal_rate);
+    add_queue_options(options, request.job, to);
     return {"",
             "print",
             "Print PDF, PostScript, JPEG, PNG and TIFF files as ink drops",
@@ -39,9 +42,16 @@ Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wron
             options,
             [settings] {
                 wire::Job& job = settings->request.job;
-                if (!job.ring().empty() && !settings->wants_files) job.set_format(wire::Job::NONE);
+                const bool queued = !settings->to.scheduler.empty();
+                if (queued && (settings->wants_files || !job.ring().empty() || !job.preview().empty()))
+                    throw UsageError(
+                        "with --scheduler the consumer decides on the output, so -o, --format, --ring and "
+                        "--preview do not apply");
+                if (queued) job.set_producers(settings->to.own.producers);
+                if (queued || (!job.ring().empty() && !settings->wants_files))
+                    job.set_format(wire::Job::NONE);
                 job.set_turn(settings->turn.turn().number());
-                return run_print(settings->request, settings->cluster, settings->json);
+                return run_print(settings->request, settings->to, settings->json);
             }};
 }
 
@@ -157,29 +167,6 @@ Subcommand feed() {
         [settings] { return run_feed(settings->job, settings->bytes, settings->cluster, settings->json); }};
 }
 
-Subcommand producer() {
-    const auto settings = std::make_shared<std::pair<ProducerOptions, std::string>>();
-    ProducerOptions& node = settings->first;
-    Options options;
-    options.add(
-        "--scheduler", "HOST:PORT", "Where a command's --listen is",
-        [&](Text text) { node.scheduler = parse_endpoint(text); }, Count::required);
-    options.add("--name", "NAME", "What messages call it [host and process]",
-                [&](Text text) { node.name = short_name(text); });
-    options.add("--first-thread", "N",
-                "How many threads other producers on this host have, so that all spread over its NUMA nodes",
-                "0", [&](Text text) { node.first_thread = parse_count(text, 0, 4096); });
-    add_link_options(options, node.transport, node.threads, settings->second);
-    options.add("--loss", "PERCENT", "For tests: drop this share of the DPDK packets that arrive",
-                [&](Text text) { node.transport.loss = share_of(text); });
-    return {"",
-            "producer",
-            "Render bands for commands on other hosts, until stopped",
-            "Example:\n  pressfeed producer --scheduler 192.0.2.1:7465 --interface 192.0.2.2",
-            options,
-            [settings] { return run_producer(settings->first, settings->second); }};
-}
-
 Subcommand driver() {
     const auto settings = std::make_shared<std::pair<dataplane::SimulatedDriver, bool>>();
     dataplane::SimulatedDriver& driver = settings->first;
@@ -247,9 +234,16 @@ Subcommand chart() {
 }  // namespace
 
 std::vector<Subcommand> subcommands() {
-    return {print(),    inspect(), rotate(), chart(),
-            producer(), driver(),  doctor(), {"", "bench", "Measure this host", "", {}, {}},
-            feed()};
+    std::vector all{print(),
+                    inspect(),
+                    rotate(),
+                    chart(),
+                    driver(),
+                    doctor(),
+                    {"", "bench", "Measure this host", "", {}, {}},
+                    feed()};
+    std::ranges::move(cluster_subcommands(), std::back_inserter(all));
+    return all;
 }
 
 }  // namespace pressfeed::control

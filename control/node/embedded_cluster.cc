@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "control/protocol/key_file.h"
+#include "io/net/interfaces.h"
 #include "io/random.h"
 #include "io/thread/threads.h"
 
@@ -24,7 +25,7 @@ std::vector<int> share_processors(const ClusterOptions& options) {
     const std::vector<int> near = io::place_near(std::nullopt).near();
     const auto half = std::ssize(near) / 2;
     if (!options.processes || !options.listen.empty() || options.threads == 0 ||
-        std::int64_t{options.threads} * options.producers > half)
+        std::int64_t{options.threads} * std::max(options.producers, 1U) > half)
         return io::allowed_cpus();
     io::pin_thread({near.begin(), near.end() - half});
     return {near.end() - half, near.end()};
@@ -49,6 +50,7 @@ std::vector<std::string> arguments_for(const ProducerOptions& producer) {
     std::vector<std::string> words{"producer",
                                    "--scheduler=" + producer.scheduler,
                                    "--key=/dev/stdin",
+                                   "--open-paths",
                                    "--name=" + producer.name,
                                    fmt::format("--threads={}", producer.threads),
                                    fmt::format("--first-thread={}", producer.first_thread),
@@ -57,6 +59,11 @@ std::vector<std::string> arguments_for(const ProducerOptions& producer) {
     if (transport.mtu > 0) words.push_back(fmt::format("--mtu={}", transport.mtu));
     if (transport.loss > 0) words.push_back(fmt::format("--loss={}", transport.loss * 100));
     return words;
+}
+
+NodeOptions node_called(const std::string& name, const std::string& scheduler,
+                        const ClusterOptions& options) {
+    return {name, scheduler, options.transport, options.transport.name == "shm", "", io::host_name()};
 }
 
 }  // namespace
@@ -69,13 +76,14 @@ EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
       key_(key_for(options)),
       network_(key_),
       scheduler_(network_, endpoint_),
-      client_(network_, kInProcess, "client") {
+      client_(network_, kInProcess) {
+    options_.producers = std::max(options.producers, 1U);
     const std::uint32_t threads =
-        options.threads > 0 ? options.threads : io::divide_up(io::allowed_cpus().size(), options.producers);
-    for (std::uint32_t i = 0; options.listen.empty() && i < options.producers; ++i) {
-        const ProducerOptions producer{fmt::format("producer {}", i + 1),
-                                       options.processes ? endpoint_ : kInProcess, threads, i * threads,
-                                       options.transport};
+        options.threads > 0 ? options.threads : io::divide_up(io::allowed_cpus().size(), options_.producers);
+    for (std::uint32_t i = 0; options.listen.empty() && i < options_.producers; ++i) {
+        const ProducerOptions producer{node_called(fmt::format("producer {}", i + 1),
+                                                   options.processes ? endpoint_ : kInProcess, options),
+                                       threads, i * threads};
         if (options.processes) {
             children_.try_emplace(producer.name, arguments_for(producer), key_file_text(key_),
                                   producer_cpus_);
@@ -83,41 +91,21 @@ EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
             producers_.emplace_back(network_, producer);
         }
     }
-    consumer_.emplace(network_, ConsumerOptions{kConsumerName, kInProcess, options.transport});
+    consumer_.emplace(network_, ConsumerOptions{node_called(kConsumerName, kInProcess, options)});
 }
 
-wire::Finished EmbeddedCluster::run(wire::Job job, const io::Interrupts& interrupts,
-                                    const std::function<void(std::uint64_t)>& progress) {
-    const std::uint64_t id = io::random_number();
-    job.set_consumer(kConsumerName);
+wire::Finished EmbeddedCluster::run(wire::Job job, Client::Following how) {
+    job.add_legs()->set_consumer(kConsumerName);
     job.set_producers(options_.producers);
     job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 1);
     const bool has_files = !job.setups().empty() || job.copies() > 1;
-    wire::Message submit = message_for(id);
-    *submit.mutable_submit()->mutable_job() = std::move(job);
-    client_.send(std::move(submit));
-
-    wire::Batch batch;
-    while (true) {
-        if (!client_.receive(batch, interrupts.fd())) {
-            if (interrupts.stop_requested()) {
-                wire::Message cancel = message_for(id);
-                cancel.mutable_cancel();
-                client_.send(std::move(cancel));
-            }
-            report_ended_children();
-        }
-        for (const wire::Message& message : batch.messages()) {
-            if (!message.has_finished()) {
-                progress(message.released().bytes());
-                continue;
-            }
-            // Killing them is quicker, but would leave their scratch folders.
-            for (auto child = children_.begin(); has_files && child != children_.end(); ++child)
-                child->second.stop();
-            return message.finished();
-        }
-    }
+    wire::Message submission;
+    *submission.mutable_submit()->mutable_job() = std::move(job);
+    how.signalled = [this] { report_ended_children(); };
+    wire::Finished result = client_.follow(std::move(submission), how);
+    // Killing them is quicker, but would leave their scratch folders.
+    for (auto child = children_.begin(); has_files && child != children_.end(); ++child) child->second.stop();
+    return result;
 }
 
 void EmbeddedCluster::report_ended_children() {
@@ -127,9 +115,10 @@ void EmbeddedCluster::report_ended_children() {
             continue;
         }
         wire::Message news;
-        news.mutable_gone()->set_producer(child->first);
+        news.mutable_gone()->set_node(child->first);
+        news.mutable_gone()->set_dead(true);
         news.mutable_gone()->set_last_words(last_words(child->second));
-        client_.send(std::move(news));
+        client_.tell(std::move(news));
         child = children_.erase(child);
     }
 }

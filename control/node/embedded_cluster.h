@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 
+#include "control/node/client.h"
 #include "control/node/consumer.h"
 #include "control/node/producer.h"
 #include "control/node/scheduler_node.h"
@@ -12,10 +13,10 @@
 namespace pressfeed::control {
 
 struct ClusterOptions {
-    std::uint32_t producers = 1;
-    std::uint32_t threads = 0;  // For each producer; 0 shares the processors out.
-    bool processes = false;     // Producers are child processes. Only with shm can they be anything else.
-    std::string listen;         // An endpoint for producers that others start. None are started here then.
+    std::uint32_t producers = 0;  // 0 is one.
+    std::uint32_t threads = 0;    // For each producer; 0 shares the processors out.
+    bool processes = false;       // Producers are child processes. Only with shm can they be anything else.
+    std::string listen;           // An endpoint for producers that others start. None are started here then.
     std::string key_file;
     dataplane::TransportOptions transport;
 };
@@ -26,9 +27,8 @@ public:
     /// Throws if the transport cannot start.
     explicit EmbeddedCluster(const ClusterOptions& options);
 
-    /// Runs a job to its end, which a stop signal hastens. `progress` is told the bytes delivered so far.
-    wire::Finished run(wire::Job job, const io::Interrupts& interrupts,
-                       const std::function<void(std::uint64_t)>& progress);
+    /// Runs a job to its end.
+    wire::Finished run(wire::Job job, Client::Following how);
 
 private:
     void report_ended_children();
@@ -39,7 +39,7 @@ private:
     std::string key_;
     Network network_;
     SchedulerNode scheduler_;
-    Link client_;
+    Client client_;
     std::optional<Consumer> consumer_;
     std::list<Producer> producers_;
     std::map<std::string, io::Child> children_;

@@ -108,8 +108,8 @@ JobSinks::JobSinks(const wire::Job& job, const dataplane::Layout& layout)
     std::vector<dataplane::Sink*> plain{&tally_, &hash_};
     if (job.format() != wire::Job::NONE) {
         const bool raw = job.format() == wire::Job::RAW;
-        const auto name = [&job](std::size_t page, std::size_t ink) {
-            return plane_name(job, static_cast<int>(page), static_cast<int>(ink));
+        const auto name = [&job, inks = inks_of(job)](std::size_t page, std::size_t ink) {
+            return plane_name(job, static_cast<int>(page), static_cast<int>(inks[ink]));
         };
         const auto compression = static_cast<dataplane::Compression>(job.printer().output().compression());
         (raw ? all_ : plain)

@@ -29,10 +29,15 @@ public:
     virtual void expect(std::vector<std::uint32_t> pages) = 0;
 };
 
+class JobInputs;
+class Plans;
+
 /// A producer's part in a job.
 struct Role {
     std::size_t threads = 1;
     std::uint32_t rank = 0;  // See owner_of().
+    JobInputs* inputs = nullptr;
+    Plans* plans = nullptr;
 };
 
 /// Is quick, and opens nothing yet. A job with copies renders each band once.

@@ -1,45 +1,216 @@
 #include "control/node/producer.h"
 
 #include <algorithm>
+#include <condition_variable>
 
-#include "control/node/loaded_job.h"
+#include "control/blocks/job_inputs.h"
 #include "control/protocol/job.h"
 #include "control/scheduler/scheduler.h"
 #include "dataplane/band/packing.h"
 #include "io/checksum.h"
+#include "io/error.h"
 #include "io/random.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
+namespace {
 
-struct Producer::Job {
-    std::uint64_t id;
-    wire::Preload order;
-    dataplane::Layout layout;
-    std::unique_ptr<LoadedJob> loaded;
-    std::unique_ptr<dataplane::Outlet> outlet;  // Set before Preloaded is sent.
+double thread_seconds() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+wire::Preload as_ours(wire::Preload order, const ProducerOptions& options) {
+    if (!options.serves_others) return order;
+    wire::Job& job = *order.mutable_job();
+    job.set_spool(options.own.spool());
+    job.set_spool_limit(options.own.spool_limit());
+    job.set_memory(std::min(job.memory(), options.own.memory()));
+    job.mutable_limits()->set_scratch(options.own.spool());
+    return order;
+}
+
+}  // namespace
+
+/// Its first thread preloads it, and starts the others.
+class Producer::Stream {
+public:
+    Stream(Producer& node, std::uint64_t id, const wire::Preload& given)
+        : order(as_ours(given, node.options_)),
+          node_(node),
+          id_(id),
+          layout_(layout_of(order.job())),
+          inputs_(order.job(), node.options_.serves_others ? &node.cache_ : nullptr),
+          loaded_(load_job(order.job(), {node.options_.threads, order.rank(), &inputs_, &node.plans_})),
+          first_([this] { run(); }) {}
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream() { stop(); }
+
+    /// The scheduler has lost track of it, and starts afresh.
+    void preload_again() {
+        const std::lock_guard lock(mutex_);
+        tasks_.clear();
+        if (outlet_) report_preloaded();
+    }
+
+    /// A band that is retried goes first.
+    void compute(const wire::Compute& task) {
+        const std::lock_guard lock(mutex_);
+        tasks_.emplace(task.band(), task);
+        queued_.notify_one();
+    }
+
+    void withdraw(Ticket ticket) {
+        const std::lock_guard lock(mutex_);
+        if (outlet_) outlet_->withdraw(ticket);
+    }
+
+    void stop() {
+        const std::lock_guard lock(mutex_);
+        stopped_ = true;
+        inputs_.abandon();
+        if (loaded_) loaded_->abandon();
+        queued_.notify_all();
+    }
+
+    const wire::Preload order;
     int unanswered_beats = 0;
+    std::atomic<bool> ended = false;
+
+private:
+    void run() {
+        enter(0);
+        reporting_failure([this] {
+            loaded_->prepare();
+            dataplane::Sender* sender =
+                order.ring_address().empty() ? node_.sender_.get() : node_.local_sender_.get();
+            if (sender == nullptr) io::fail("this producer has no such transport");
+            std::unique_ptr<dataplane::Outlet> outlet =
+                sender->open(order.ring_address(), layout_.largest_band(), order.depth());
+            std::unique_lock lock(mutex_);
+            outlet_ = std::move(outlet);
+            report_preloaded();
+            lock.unlock();
+            std::vector<std::jthread> others;
+            others.reserve(node_.options_.threads);
+            for (std::size_t thread = 1;
+                 thread < std::min<std::size_t>(node_.options_.threads, layout_.band_count()); ++thread)
+                others.emplace_back([this, thread] { enter(thread), work(thread); });
+            work(0);
+        });
+        // Ending interpreters and freeing memory take too long for the thread that talks.
+        std::unique_lock lock(mutex_);
+        queued_.wait(lock, [this] { return stopped_; });
+        std::pair done(std::move(loaded_), std::move(outlet_));
+        lock.unlock();
+        done = {};
+        ended = true;
+    }
+
+    void enter(std::size_t thread) const {
+        io::name_thread("render");
+        const dataplane::Sender& sender = node_.sender_ ? *node_.sender_ : *node_.local_sender_;
+        io::pin_thread(sender.placement().for_worker(node_.options_.first_thread + thread));
+        // Decoding, draining and deciding all feed the renderers, and each is one thread that must not wait.
+        // A press comes before a job that has no rate. The other threads inherit this.
+        if (thread == 0) io::lower_thread_priority();
+        if (thread == 0 && order.job().queued() && order.job().rate() == 0) io::lower_thread_priority();
+    }
+
+    void report_preloaded() {
+        wire::Message reply = message_for(id_);
+        reply.mutable_preloaded();
+        for (const std::string& warning : loaded_->take_warnings())
+            reply.mutable_preloaded()->add_warnings(warning);
+        node_.link_.send(std::move(reply));
+    }
+
+    void work(std::size_t thread) {
+        while (true) {
+            std::unique_lock lock(mutex_);
+            queued_.wait(lock, [this] { return stopped_ || !tasks_.empty(); });
+            if (stopped_) return;
+            const wire::Compute task = tasks_.extract(tasks_.begin()).mapped();
+            lock.unlock();
+            reporting_failure([&] {
+                if (!outlet_->enter(task.slot(), task.round())) return;
+                wire::Message reply = message_for(id_);
+                {
+                    const std::unique_ptr<void, std::function<void(void*)>> leaving(
+                        this, [&](void*) { outlet_->leave(task.slot()); });
+                    render(thread, task, *reply.mutable_computed());
+                }
+                node_.link_.send(std::move(reply));
+            });
+        }
+    }
+
+    void render(std::size_t thread, const wire::Compute& attempt, wire::Computed& result) {
+        const double start = thread_seconds();
+        const dataplane::BandPlace place = layout_.place(attempt.band());
+        const dataplane::Bytes slot = outlet_->begin(attempt.ticket(), attempt.slot());
+        if (slot.size() < place.bytes) io::fail("the ring is not this job's");
+        const dataplane::Bytes band = slot.first(place.bytes);
+        loaded_->make(thread, place, band.data());
+        result.set_ticket(attempt.ticket());
+        for (const std::string& warning : loaded_->take_warnings()) result.add_warnings(warning);
+        if (!outlet_->stays_in_process()) result.set_checksum(io::checksum(band));
+
+        const std::size_t bytes =
+            order.job().compress() && order.ring_address().empty() ? dataplane::pack_band(band) : band.size();
+        if (bytes < band.size()) result.set_packed_bytes(bytes);
+        // A ticket is as good as a random number.
+        if (static_cast<double>(attempt.ticket()) < order.job().corrupt_share() * 0x1p64)
+            band[attempt.ticket() % bytes] ^= 1;
+        outlet_->offer(attempt.ticket(), attempt.slot(), bytes);
+        result.set_processor_seconds(thread_seconds() - start);
+    }
+
+    void reporting_failure(const std::function<void()>& action) {
+        try {
+            action();
+        } catch (const std::exception& error) {
+            wire::Message message = message_for(id_);
+            message.mutable_failed()->set_reason(error.what());
+            message.mutable_failed()->set_own_fault(inputs_.failed());
+            const std::lock_guard lock(mutex_);
+            if (!stopped_) node_.link_.send(std::move(message));
+        }
+    }
+
+    Producer& node_;
+    const std::uint64_t id_;
+    const dataplane::Layout layout_;
+    JobInputs inputs_;
+    std::unique_ptr<LoadedJob> loaded_;
+    std::unique_ptr<dataplane::Outlet> outlet_;
+    std::mutex mutex_;
+    std::condition_variable queued_;
+    std::multimap<BandNumber, wire::Compute> tasks_;
+    bool stopped_ = false;
+    std::jthread first_;
 };
 
 Producer::Producer(const Network& network, const ProducerOptions& options)
     : options_(options),
-      sender_(dataplane::make_sender(options.transport)),
-      link_(network, options.scheduler, options.name) {
-    for (std::size_t i = 0; i < options.threads; ++i) {
-        workers_.emplace_back([this, i](const std::stop_token& stop) { work(i, stop); });
-    }
-    talker_ = std::jthread([this] { talk(); });
-}
+      local_sender_(dataplane::make_sender({})),
+      sender_(options.transport.name == "shm" ? nullptr : dataplane::make_sender(options.transport)),
+      cache_(options.cache),
+      link_(network, options.scheduler, options.name),
+      talker_([this] { talk(); }) {}
+
+Producer::~Producer() { stop_.ring(); }
 
 void Producer::talk() {
     io::name_thread("producer");
-    wire::Message heartbeat;
-    heartbeat.mutable_register_node()->set_threads(options_.threads);
-    heartbeat.mutable_register_node()->set_data_address(sender_->address());
-    heartbeat.mutable_register_node()->set_protocol(options_.transport.protocol());
-    heartbeat.mutable_register_node()->set_interfaces(
-        std::max<std::size_t>(options_.transport.interfaces.size(), 1));
-    heartbeat.mutable_register_node()->set_incarnation(io::random_number());
+    wire::Message heartbeat = introduce(options_);
+    wire::Register& facts = *heartbeat.mutable_register_node();
+    facts.set_threads(options_.threads);
+    facts.set_capacity(options_.capacity);
+    facts.set_capacity_is_given(options_.capacity_is_given);
+    if (sender_) facts.set_data_address(sender_->address());
     dataplane::Clock::time_point next_beat;
     wire::Batch batch;
     do {
@@ -47,118 +218,61 @@ void Producer::talk() {
             try {
                 obey(command);
             } catch (const std::exception& error) {
-                report_failure(command.job(), error);
+                wire::Message message = message_for(command.job());
+                message.mutable_failed()->set_reason(error.what());
+                link_.send(std::move(message));
             }
         }
         if (const auto now = dataplane::Clock::now(); now >= next_beat) {
-            if (drop_orphaned_jobs()) heartbeat.mutable_register_node()->set_incarnation(io::random_number());
-            heartbeat.mutable_register_node()->set_dropped_packets(sender_->dropped_packets());
-            link_.send(heartbeat);
+            ending_.remove_if([](const std::unique_ptr<Stream>& stream) { return stream->ended.load(); });
+            if (drop_orphans()) facts.set_incarnation(io::random_number());
+            if (sender_) facts.set_dropped_packets(sender_->dropped_packets());
+            facts.set_draining(draining_);
+            if (draining_ && streams_.empty()) dismissed_.ring();
+            link_.send(heartbeat, true);
             next_beat = now + Scheduler::kTick;
         }
     } while (link_.receive(batch, stop_.fd(), Scheduler::kTick) || !stop_.rung());
-    while (!jobs_.empty()) clean_up(jobs_.begin()->first);
+    while (!streams_.empty()) clean_up(streams_.begin()->first);
 }
 
 // A scheduler that was killed sends no Cleanup. Beats are counted, not seconds, in case we slept too.
-bool Producer::drop_orphaned_jobs() {
-    const std::size_t before = jobs_.size();
-    for (auto next = jobs_.begin(); next != jobs_.end();) {
-        auto& [id, job] = *next++;
-        if (++job->unanswered_beats > Scheduler::kPatience / Scheduler::kTick) clean_up(id);
+bool Producer::drop_orphans() {
+    const std::size_t before = streams_.size();
+    for (auto next = streams_.begin(); next != streams_.end();) {
+        auto& [id, stream] = *next++;
+        if (++stream->unanswered_beats > Scheduler::kPatience / Scheduler::kTick) clean_up(id);
     }
-    return jobs_.size() < before;
+    return streams_.size() < before;
 }
 
 void Producer::obey(const wire::Message& command) {
-    if (command.has_preload()) {
-        if (jobs_.contains(command.job())) clean_up(command.job());
-        const wire::Job& spec = command.preload().job();
-        jobs_[command.job()] =
-            std::make_shared<Job>(Job{command.job(), command.preload(), layout_of(spec),
-                                      load_job(spec, {options_.threads, command.preload().rank()}), nullptr});
-        return enqueue({jobs_[command.job()], std::nullopt});
+    if (command.has_dismiss() && !refused_) {
+        // Its own earlier self may still count as alive for a moment.
+        if (!command.dismiss().reason().empty() && ++refusals_ < kMostRefusals) return;
+        refusal_ = command.dismiss().reason();
+        refused_ = true;
+        return dismissed_.ring();
     }
-    const auto job = jobs_.find(command.job());
-    if (job == jobs_.end()) return;
-    job->second->unanswered_beats = 0;
-    if (command.has_compute()) return enqueue({job->second, command.compute()});
-    if (command.cleanup().ticket() != 0) return job->second->outlet->withdraw(command.cleanup().ticket());
+    const auto known = streams_.find(command.job());
+    if (known != streams_.end()) known->second->unanswered_beats = 0;
+    if (command.has_preload()) {
+        if (known != streams_.end() &&
+            known->second->order.ring_address() == command.preload().ring_address() &&
+            known->second->order.job().band_bytes() == command.preload().job().band_bytes())
+            return known->second->preload_again();
+        if (known != streams_.end()) clean_up(command.job());
+        streams_.emplace(command.job(), std::make_unique<Stream>(*this, command.job(), command.preload()));
+        return;
+    }
+    if (known == streams_.end()) return;
+    if (command.has_compute()) return known->second->compute(command.compute());
+    if (command.cleanup().ticket() != 0) return known->second->withdraw(command.cleanup().ticket());
     if (command.has_cleanup()) clean_up(command.job());
 }
 
-// Jobs are served in the order that their tasks came, and within a job a retried band goes first.
-void Producer::enqueue(Task task) {
-    {
-        const std::lock_guard lock(mutex_);
-        const auto later = std::ranges::find_if(tasks_, [&](const Task& other) {
-            return other.job == task.job && other.band && task.band && other.band->band() > task.band->band();
-        });
-        tasks_.insert(later, std::move(task));
-    }
-    queued_.notify_one();
-}
-
-void Producer::clean_up(std::uint64_t job) {
-    const std::shared_ptr<Job> ended = std::move(jobs_.extract(job).mapped());
-    ended->loaded->abandon();
-    const std::lock_guard lock(mutex_);
-    std::erase_if(tasks_, [&](const Task& task) { return task.job == ended; });
-}
-
-void Producer::work(std::size_t thread, const std::stop_token& stop) {
-    io::name_thread("render");
-    io::pin_thread(sender_->placement().for_worker(options_.first_thread + thread));
-    // Decoding, draining and deciding all feed the renderers, and each is one thread that must not wait.
-    io::lower_thread_priority();
-    while (true) {
-        std::unique_lock lock(mutex_);
-        if (!queued_.wait(lock, stop, [this] { return !tasks_.empty(); })) return;
-        const Task task = std::move(tasks_.front());
-        tasks_.erase(tasks_.begin());
-        lock.unlock();
-        try {
-            wire::Message reply = message_for(task.job->id);
-            run(thread, task, reply);
-            link_.send(std::move(reply));
-        } catch (const std::exception& error) {
-            report_failure(task.job->id, error);
-        }
-    }
-}
-
-void Producer::run(std::size_t thread, const Task& task, wire::Message& reply) {
-    Job& job = *task.job;
-    if (!task.band) {
-        job.loaded->prepare();
-        job.outlet = sender_->open(job.order.ring_address(), job.layout.largest_band(), job.order.depth());
-        reply.mutable_preloaded();
-        for (const std::string& warning : job.loaded->take_warnings())
-            reply.mutable_preloaded()->add_warnings(warning);
-        return;
-    }
-    const wire::Compute& attempt = *task.band;
-    const dataplane::BandPlace place = job.layout.place(attempt.band());
-    const dataplane::Bytes band = job.outlet->begin(attempt.ticket(), attempt.slot()).first(place.bytes);
-    job.loaded->make(thread, place, band.data());
-    reply.mutable_computed()->set_ticket(attempt.ticket());
-    for (const std::string& warning : job.loaded->take_warnings())
-        reply.mutable_computed()->add_warnings(warning);
-    if (!job.outlet->stays_in_process()) reply.mutable_computed()->set_checksum(io::checksum(band));
-
-    const wire::Job& spec = job.order.job();
-    const std::size_t bytes = spec.compress() ? dataplane::pack_band(band) : band.size();
-    if (bytes < band.size()) reply.mutable_computed()->set_packed_bytes(bytes);
-    // A ticket is as good as a random number.
-    if (static_cast<double>(attempt.ticket()) < spec.corrupt_share() * 0x1p64)
-        band[attempt.ticket() % bytes] ^= 1;
-    job.outlet->offer(attempt.ticket(), attempt.slot(), bytes);
-}
-
-void Producer::report_failure(std::uint64_t job, const std::exception& error) {
-    wire::Message message = message_for(job);
-    message.mutable_failed()->set_reason(error.what());
-    link_.send(std::move(message));
+void Producer::clean_up(std::uint64_t stream) {
+    ending_.emplace_back(std::move(streams_.extract(stream).mapped()))->stop();
 }
 
 }  // namespace pressfeed::control

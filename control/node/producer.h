@@ -1,59 +1,68 @@
 #pragma once
-#include <condition_variable>
+#include <list>
 #include <map>
-#include <optional>
 #include <thread>
-#include <vector>
 
-#include "control/protocol/link.h"
-#include "dataplane/transport/transport.h"
+#include "control/blocks/cache.h"
+#include "control/node/identity.h"
+#include "control/node/loaded_job.h"
+#include "control/node/plans.h"
 
 namespace pressfeed::control {
 
-struct ProducerOptions {
-    std::string name;
-    std::string scheduler = kInProcess;
+struct ProducerOptions : NodeOptions {
     std::uint32_t threads = 0;
     std::uint32_t first_thread = 0;  // How many the producers before it on this host have.
-    dataplane::TransportOptions transport;
+    double capacity = 0;
+    bool capacity_is_given = false;
+    CacheOptions cache;
+    wire::Job own;  // If it serves others: its spool and its limits.
 };
 
 /// Renders the bands that the scheduler asks for and offers them to the consumer. One thread talks to the
-/// scheduler, so heartbeats go on however long a band takes; the others render.
+/// scheduler, so heartbeats go on however long a band takes. Each stream has rendering threads of its own, so
+/// one that waits for an input or an interpreter holds up no other.
 class Producer {
 public:
     Producer(const Network& network, const ProducerOptions& options);
     Producer(const Producer&) = delete;
     Producer& operator=(const Producer&) = delete;
-    ~Producer() { stop_.ring(); }
+    ~Producer();
+
+    /// Asks to be relieved of its streams.
+    void drain() { draining_ = true; }
+    /// Rings when it has drained, or has been refused.
+    [[nodiscard]] const io::Doorbell& dismissed() const { return dismissed_; }
+    /// Empty unless it was refused.
+    [[nodiscard]] std::string refusal() const { return dismissed_.rung() && refused_ ? refusal_ : ""; }
 
 private:
-    struct Job;
-    struct Task {
-        std::shared_ptr<Job> job;
-        std::optional<wire::Compute> band;  // Without one, the task is to preload.
-    };
+    class Stream;
 
     void talk();
     void obey(const wire::Message& command);
-    void enqueue(Task task);
-    void clean_up(std::uint64_t job);
-    bool drop_orphaned_jobs();
-    void work(std::size_t thread, const std::stop_token& stop);
-    void run(std::size_t thread, const Task& task, wire::Message& reply);
-    void report_failure(std::uint64_t job, const std::exception& error);
+    void clean_up(std::uint64_t stream);
+    bool drop_orphans();
 
     ProducerOptions options_;
+    std::unique_ptr<dataplane::Sender> local_sender_;
     std::unique_ptr<dataplane::Sender> sender_;
+    InputCache cache_;
+    Plans plans_;
     Link link_;
     io::Doorbell stop_;
-    std::map<std::uint64_t, std::shared_ptr<Job>> jobs_;  // Of the talking thread.
-
-    std::mutex mutex_;
-    std::condition_variable_any queued_;
-    std::vector<Task> tasks_;
-    std::vector<std::jthread> workers_;
+    io::Doorbell dismissed_;
+    std::atomic<bool> draining_ = false;
+    std::atomic<bool> refused_ = false;
+    std::string refusal_;
+    int refusals_ = 0;
+    // Of the talking thread.
+    std::map<std::uint64_t, std::unique_ptr<Stream>> streams_;
+    std::list<std::unique_ptr<Stream>> ending_;
     std::jthread talker_;
 };
+
+/// What this host renders of a photograph, in bytes a second.
+double measure_capacity(std::uint32_t threads);
 
 }  // namespace pressfeed::control

@@ -3,7 +3,9 @@
 #include <mutex>
 #include <optional>
 
+#include "control/blocks/job_inputs.h"
 #include "control/node/loaded_job.h"
+#include "control/node/plans.h"
 #include "control/protocol/job.h"
 #include "dataplane/band/row_format.h"
 #include "io/error.h"
@@ -18,8 +20,11 @@ public:
     OpenJob(const wire::Job& job, Role role)
         : job_(job),
           layout_(layout_of(job)),
-          plan_(std::make_shared<rip::Plan>(settings_of(job.printer()))),
+          inks_(inks_of(job)),
+          inputs_(*role.inputs),
+          plan_(role.plans->plan_for(job.printer())),
           threads_(role.threads) {
+        for (const std::uint32_t ink : inks_) wanted_.set(ink);
         if (!job.setups().empty())
             documents_.emplace(plan_, std::vector(job.setups().begin(), job.setups().end()), spool_of(job),
                                job.limits(), role.threads);
@@ -55,14 +60,12 @@ public:
             if (!mine.renderer || mine.page->index != band.page) {
                 mine.close();
                 mine.page = find_page(band.page);
-                mine.renderer.emplace(open(*mine.page));
+                mine.renderer.emplace(open(*mine.page), wanted_);
                 if (band.rows < spec.height()) open_after(band.page);
             }
             if (band.rows > 0) render(*mine.renderer, band, out);
-            if (mine.page->file->revision() != spec.revision())
-                io::fail(
-                    "the file changed while it was printing, or a producer has a copy with another time or "
-                    "size");
+            if (!spec.has_input() && mine.page->file->revision() != spec.revision())
+                io::fail("the file changed while it was printing");
         });
     }
 
@@ -101,14 +104,14 @@ private:
         const std::vector<dataplane::Ink>& inks = layout_.inks();
         rip::Planes planes{};
         for (std::size_t ink = 0; ink < inks.size(); ++ink) {
-            planes[ink] = {out, static_cast<std::ptrdiff_t>(row_bytes_of(page, inks[ink]))};
-            out = planes[ink].row(band.rows);
+            planes[inks_[ink]] = {out, static_cast<std::ptrdiff_t>(row_bytes_of(page, inks[ink]))};
+            out = planes[inks_[ink]].row(band.rows);
         }
         renderer.render(band.first_row, band.rows, planes);
         for (std::size_t ink = 0; ink < inks.size(); ++ink) {
             for (std::size_t y = 0; inks[ink].format != dataplane::RowFormat() && y < band.rows; ++y)
                 format_row(inks[ink].format, packed_bytes_of(page, inks[ink]),
-                           {planes[ink].row(y), planes[ink].row(y + 1)});
+                           {planes[inks_[ink]].row(y), planes[inks_[ink]].row(y + 1)});
         }
     }
 
@@ -146,8 +149,7 @@ private:
         const bool revisited = revisits_rows(plan_->settings(), placement);
         auto page = std::make_shared<OpenPage>();
         page->index = index;
-        page->file = std::make_shared<io::InputFile>(
-            spec.drawn().converted().empty() ? spec.path() : spec.drawn().converted());
+        page->file = inputs_.open(spec);
         if (spec.has_drawn()) {
             // Producers share a large page by bands, and none knows which will be its own.
             const bool ahead = job_.producers() <= 1 || owner_of(job_, index) || spec.drawn().has_cut();
@@ -184,6 +186,9 @@ private:
 
     const wire::Job job_;
     const dataplane::Layout layout_;
+    const std::vector<std::uint32_t> inks_;
+    rip::InkSet wanted_;
+    JobInputs& inputs_;
     std::shared_ptr<rip::Plan> plan_;
     std::optional<rip::document::PageOpener> documents_;
     std::vector<std::uint32_t> sequence_;

@@ -1,36 +1,83 @@
 #include "control/node/scheduler_node.h"
 
+#include <fmt/core.h>
+
 #include "control/scheduler/scheduler.h"
+#include "io/error.h"
 #include "io/random.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
 
-SchedulerNode::SchedulerNode(const Network& network, const std::string& endpoint)
-    : hub_(network, endpoint), thread_([this] { run(); }) {}
+SchedulerNode::SchedulerNode(const Network& network, const std::string& endpoint,
+                             std::unique_ptr<Journal> journal, Log log)
+    : journal_(std::move(journal)),
+      log_(std::move(log)),
+      hub_(network, endpoint),
+      thread_([this] { run(); }) {}
 
-// Each turn takes all that has come and answers each node with one frame, so a busy host does less
-// work for each band, not more.
 void SchedulerNode::run() {
-    constexpr int kMaxBatchesPerTurn = 256;
     io::name_thread("scheduler");
-    Scheduler scheduler(io::random_number());
+    std::string said;
+    const auto say = [&](const std::string& text) {
+        if (std::exchange(said, text) != text) log_(text);
+    };
+    while (!stop_.rung()) {
+        try {
+            const std::optional<Journal::Term> term =
+                journal_ ? journal_->take_lead() : Journal::Term{Journal::epoch_now(), {}};
+            say(term ? fmt::format("leading, with {} job(s) in the journal", term->records.size())
+                     : "standing by");
+            if (term) lead(*term);
+        } catch (const std::exception& error) {
+            // What it has decided since the last record is dropped, and nobody has been told of it.
+            say(fmt::format("not leading: {}", error.what()));
+        }
+        std::string from;
+        wire::Batch ignored;
+        for (const auto until = dataplane::Clock::now() + 2 * Scheduler::kTick;
+             dataplane::Clock::now() < until && hub_.wait(stop_.fd(), Scheduler::kTick);) {
+            while (hub_.receive(from, ignored)) {
+            }
+        }
+    }
+}
+
+// Each turn takes all that has come and answers each node with one frame, so a busy host does less work for
+// each band, not more.
+void SchedulerNode::lead(const Journal::Term& term) {
+    constexpr int kMaxBatchesPerTurn = 256;
+    Scheduler scheduler(io::random_number(), term.records);
     std::vector<Command> commands;
-    std::map<std::string, wire::Batch> replies;
     std::string from;
     wire::Batch batch;
-    while (hub_.wait(stop_.fd(), Scheduler::kTick)) {
-        const auto now =
-            std::chrono::duration_cast<Scheduler::Time>(dataplane::Clock::now().time_since_epoch());
+    Time swept{};
+    while (hub_.wait(stop_.fd(), commands.empty() ? Scheduler::kTick / 2 : std::chrono::milliseconds(0))) {
+        const auto now = std::chrono::duration_cast<Time>(dataplane::Clock::now().time_since_epoch());
         for (int taken = 0; taken < kMaxBatchesPerTurn && hub_.receive(from, batch); ++taken) {
             for (const wire::Message& event : batch.messages()) scheduler.step(now, from, event, commands);
         }
         scheduler.step(now, {}, {}, commands);
 
-        for (Command& command : commands) *replies[command.to].add_messages() = std::move(command.message);
-        for (const auto& [to, reply] : replies) hub_.send(to, reply);
-        commands.clear();
-        replies.clear();
+        std::map<std::string, wire::Batch> replies;
+        std::vector<wire::Record> records;
+        for (Command& command : std::exchange(commands, {})) {
+            if (command.message.has_record()) {
+                records.push_back(std::move(*command.message.mutable_record()));
+            } else {
+                *replies[command.to].add_messages() = std::move(command.message);
+            }
+        }
+        if (journal_ && !records.empty()) journal_->store(records);
+        if (journal_ && !journal_->leads()) io::fail("its lease has run out");
+        for (auto& [to, reply] : replies) {
+            reply.set_epoch(term.epoch);
+            if (hub_.send(to, reply)) continue;
+            wire::Message news;
+            news.mutable_gone()->set_node(to);
+            scheduler.step(now, {}, news, commands);
+        }
+        if (now - swept > std::chrono::minutes(1)) swept = now, hub_.sweep();
     }
 }
 

@@ -47,7 +47,8 @@ Json describe_inks(const wire::Job& job, const wire::Finished& result) {
     for (int i = 0; i < result.drops_size(); ++i) totals[i % totals.size()] += result.drops(i);
     Json inks = Json::array();
     auto first = totals.begin();
-    for (const wire::Ink& ink : job.printer().inks()) {
+    for (const std::uint32_t index : inks_of(job)) {
+        const wire::Ink& ink = job.printer().inks(static_cast<int>(index));
         const auto end = first + static_cast<std::ptrdiff_t>(dataplane::tally_size({{}, ink.bits()}));
         inks.push_back({{"name", ink.name()}});
         describe_use(ink, {std::exchange(first, end), end}, inks.back());
@@ -58,14 +59,15 @@ Json describe_inks(const wire::Job& job, const wire::Finished& result) {
 Json describe_print(const wire::Job& job, const wire::Finished& result, const std::string& folder) {
     const wire::Printer& printer = job.printer();
     const dataplane::Layout layout = layout_of(job);
+    const std::vector<std::uint32_t> inks = inks_of(job);
     auto hash = result.hashes().begin();
     auto count = result.drops().begin();
     Json pages = Json::array();
     for (int index = 0; index < job.pages_size(); ++index) {
         const wire::Page& page = job.pages(index);
         Json planes = Json::array();
-        for (int ink = 0; ink < printer.inks_size(); ++ink) {
-            const dataplane::Ink& format = layout.inks()[ink];
+        for (const dataplane::Ink& format : layout.inks()) {
+            const int ink = static_cast<int>(inks[planes.size()]);
             Json plane{{"name", printer.inks(ink).name()}, {"bits", format.bits}, {"xxh3", hex(*hash++)}};
             if (job.format() != wire::Job::NONE)
                 plane["file"] = std::filesystem::path(folder) / plane_name(job, index, ink);

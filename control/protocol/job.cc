@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace pressfeed::control {
@@ -38,12 +39,31 @@ rip::Run run_of(const wire::Run& run) {
 
 }  // namespace
 
+std::vector<std::uint32_t> inks_of(const wire::Job& job) {
+    std::vector<std::uint32_t> inks;
+    for (int ink = 0; ink < job.printer().inks_size(); ++ink) {
+        if (job.inks().empty() || std::count(job.inks().begin(), job.inks().end(), ink) > 0)
+            inks.push_back(ink);
+    }
+    return inks;
+}
+
+wire::Job leg_of(const wire::Job& job, int leg) {
+    wire::Job part = job;
+    *part.mutable_inks() = job.legs(leg).inks();
+    if (!part.inks().empty())
+        part.set_rate(job.rate() * static_cast<double>(layout_of(part).total_bytes()) /
+                      static_cast<double>(layout_of(job).total_bytes()));
+    return part;
+}
+
 dataplane::Layout layout_of(const wire::Job& job) {
     const wire::Output& output = job.printer().output();
     const dataplane::RowFormat format{std::max(output.row_multiple(), 1U), std::max(output.word_bytes(), 1U),
                                       output.inverted() ? 1U : 0U};
     std::vector<dataplane::Ink> inks;
-    for (const wire::Ink& ink : job.printer().inks()) {
+    for (const std::uint32_t index : inks_of(job)) {
+        const wire::Ink& ink = job.printer().inks(static_cast<int>(index));
         inks.push_back(
             {{}, ink.bits(), ink.drops().empty() ? (1U << ink.bits()) - 1 : ink.drops_size(), format});
         ink.name().copy(inks.back().name.data(), inks.back().name.size() - 1);
@@ -108,7 +128,8 @@ std::string plane_name(const wire::Job& job, int page, int ink) {
 
 std::string manifest_name(const wire::Job& job) {
     return job.format() != wire::Job::NONE && job.printer().output().manifest()
-               ? job.pages(0).stem() + ".manifest.json"
+               ? fmt::format("{}{}.manifest.json", job.pages(0).stem(),
+                             job.inks().empty() ? "" : fmt::format(".{}", job.inks(0) + 1))
                : "";
 }
 

@@ -11,6 +11,10 @@ namespace pressfeed::control {
 
 // A job as each layer sees it.
 
+/// The printer's inks that are in its bands, in order.
+std::vector<std::uint32_t> inks_of(const wire::Job& job);
+/// With only that leg's inks, and their share of the rate.
+wire::Job leg_of(const wire::Job& job, int leg);
 dataplane::Layout layout_of(const wire::Job& job);
 rip::Settings settings_of(const wire::Printer& printer);
 rip::Placement placement_of(const wire::Page& page);

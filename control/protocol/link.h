@@ -1,8 +1,10 @@
 #pragma once
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "control/messages.pb.h"
 #include "io/file/descriptor.h"
@@ -22,6 +24,8 @@ public:
     explicit Network(std::string key);
     static std::string new_key();
     static bool is_key(const std::string& text);
+    /// 32 bytes that only holders of the key can work out, and that differ for each purpose.
+    [[nodiscard]] std::string secret_for(const std::string& purpose) const;
 
 private:
     friend class Link;
@@ -41,25 +45,46 @@ inline wire::Message message_for(std::uint64_t job) {
     return message;
 }
 
-/// A node's or client's connection to the scheduler. Any thread sends; one thread receives.
+/// Of the first endpoint, or loopback if that has none.
+std::string host_of(const std::string& endpoints);
+inline bool is_wildcard(const std::string& host) { return host == "*" || host == "0.0.0.0" || host == "::"; }
+
+/// A job's id. Its streams have the fifteen after it too.
+std::uint64_t new_job_id();
+
+/// A node's or client's connection to the scheduler that leads. Any thread sends; one thread receives.
+/// Messages arrive in order, and if any are lost the scheduler gets Reconnected.
 class Link {
 public:
-    /// The scheduler knows this link as `name`.
-    Link(Network network, const std::string& endpoint, const std::string& name);
+    /// `endpoints` are those of all schedulers, with commas between them. They know this link as `name`, a
+    /// '#' and a random number.
+    Link(Network network, const std::string& endpoints, const std::string& name);
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
     ~Link();
 
-    /// Never blocks.
-    void send(wire::Message message);
+    /// Never blocks. What a new leader must hear goes `to_all`.
+    void send(wire::Message message, bool to_all = false);
     /// Waits for messages. False, with none, after `timeout` or once `wake_fd` is readable.
     bool receive(wire::Batch& batch, int wake_fd, std::chrono::milliseconds timeout = io::kForever);
 
 private:
+    struct Peer {
+        std::unique_ptr<zmq::socket_t> socket;
+        std::uint64_t sent = 0;
+        std::uint64_t received = 0;
+    };
+
+    void send_to(Peer& peer, wire::Batch& batch);
+    bool take(wire::Batch& batch);
+
     Network network_;
     std::mutex mutex_;
-    std::unique_ptr<zmq::socket_t> socket_;
-    int socket_fd_;
+    std::vector<Peer> peers_;
+    Peer* leader_ = nullptr;
+    std::uint64_t epoch_ = 0;
+    std::chrono::steady_clock::time_point heard_;
+    io::Descriptor sockets_;  // An epoll of them.
     io::Doorbell arrived_;
 };
 
@@ -72,18 +97,28 @@ public:
     Hub& operator=(const Hub&) = delete;
     ~Hub();
 
-    void send(const std::string& to, const wire::Batch& batch);
-    /// Takes a batch if one has come.
+    /// False if that link is not connected.
+    bool send(const std::string& to, wire::Batch& batch);
+    /// Forgets links that have been quiet since the last call.
+    void sweep();
+    /// Takes a batch if one has come. It starts with Reconnected if one before it was lost.
     bool receive(std::string& from, wire::Batch& batch);
     /// Waits until a batch may have come. False once `stop_fd` is readable.
     bool wait(int stop_fd, std::chrono::milliseconds timeout);
 
 private:
+    struct Peer {
+        std::uint64_t sent = 0;
+        std::uint64_t received = 0;
+        bool heard = true;
+    };
+
     void judge_key();
 
     Network network_;
     std::unique_ptr<zmq::socket_t> gate_;  // ZeroMQ asks here whether a peer's key is ours.
     std::unique_ptr<zmq::socket_t> socket_;
+    std::map<std::string, Peer> peers_;
 };
 
 }  // namespace pressfeed::control

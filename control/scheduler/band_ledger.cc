@@ -1,13 +1,24 @@
 #include "control/scheduler/band_ledger.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace pressfeed::control {
 
-BandLedger::BandLedger(BandNumber bands, std::uint32_t depth, std::uint32_t slots)
-    : bands_(bands), depth_(depth), free_slots_(slots) {
-    std::iota(free_slots_.rbegin(), free_slots_.rend(), 0);
+BandLedger::BandLedger(const wire::Reserved& ring)
+    : bands_(ring.bands()),
+      depth_(ring.depth()),
+      released_(ring.released()),
+      next_(released_),
+      in_ring_(ring.in_ring().begin(), ring.in_ring().end()) {
+    std::set<Slot> taken(ring.busy_slots().begin(), ring.busy_slots().end());
+    for (const auto& [band, slot] : in_ring_) {
+        taken.insert(slot);
+        while (next_ < band) to_retry_.insert(next_++);
+        next_ = band + 1;
+    }
+    for (Slot slot = ring.slots(); slot-- > 0;) {
+        if (!taken.contains(slot)) free_slots_.push_back(slot);
+    }
 }
 
 bool BandLedger::can_start() const {
@@ -16,7 +27,6 @@ bool BandLedger::can_start() const {
 
 const BandLedger::Attempt& BandLedger::start(Ticket ticket, const std::string& producer,
                                              std::chrono::microseconds now) {
-    if (!to_retry_.empty()) ++retries_;
     const BandNumber band = to_retry_.empty() ? next_++ : to_retry_.extract(to_retry_.begin()).value();
     attempts_.push_back({ticket, band, free_slots_.back(), producer, now});
     free_slots_.pop_back();
@@ -44,6 +54,11 @@ void BandLedger::finish(Ticket ticket, bool published) {
         free_slots_.push_back(slot);
         wait_again(band);
     }
+}
+
+void BandLedger::doubt(Ticket ticket) {
+    find(ticket)->doubted = true;
+    wait_again(find(ticket)->band);
 }
 
 void BandLedger::doubt(const std::string& producer) {

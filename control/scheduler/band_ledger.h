@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "control/messages.pb.h"
 #include "dataplane/ring/ring.h"
 
 namespace pressfeed::control {
@@ -29,7 +30,8 @@ public:
     };
 
     BandLedger() = default;
-    BandLedger(BandNumber bands, std::uint32_t depth, std::uint32_t slots);
+    /// Starts from what the consumer says is in its ring.
+    explicit BandLedger(const wire::Reserved& ring);
 
     void deepen(std::uint32_t depth) { depth_ = std::max(depth_, depth); }
     /// True if a band is waiting, lies within the depth, and has a slot to go to.
@@ -44,10 +46,15 @@ public:
     [[nodiscard]] std::uint32_t attempts_of(const std::string& producer) const;
     /// The oldest attempt that is not doubted, or null.
     [[nodiscard]] const Attempt* oldest() const;
-    [[nodiscard]] std::uint32_t retries() const { return retries_; }
+    [[nodiscard]] bool retries_next() const { return !to_retry_.empty(); }
+    [[nodiscard]] BandNumber released() const { return released_; }
+    [[nodiscard]] std::uint32_t depth() const { return depth_; }
+    [[nodiscard]] std::uint32_t fill() const { return in_ring_.size(); }
 
     /// The attempt is over. If it did not publish its band and nobody else is on it, the band waits again.
     void finish(Ticket ticket, bool published);
+    /// Its band waits again, but it may yet be the first to deliver.
+    void doubt(Ticket ticket);
     /// The producer is silent, but may still write: its bands wait again and its slots stay taken.
     void doubt(const std::string& producer);
     /// Nothing more will be heard of the producer's attempts. Their slots are free again unless it
@@ -67,7 +74,6 @@ private:
     std::vector<Attempt> attempts_;
     std::map<BandNumber, Slot> in_ring_;
     std::vector<Slot> free_slots_;  // A stack: the slot freed last is the likeliest to be in the cache.
-    std::uint32_t retries_ = 0;
 };
 
 }  // namespace pressfeed::control

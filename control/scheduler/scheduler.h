@@ -1,99 +1,102 @@
 #pragma once
-#include <chrono>
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
+#include <deque>
+#include <list>
+#include <unordered_map>
 
-#include "control/messages.pb.h"
-#include "control/scheduler/crew.h"
+#include "control/scheduler/stream.h"
 
 namespace pressfeed::control {
 
-struct Command {
-    std::string to;
-    wire::Message message;
-};
-
-/// Decides who does what, and does nothing itself: it has no socket, thread or clock, so the real loop
-/// and the tests drive the same code.
+/// Decides who does what, and does nothing itself: it has no socket, thread or clock, so the real loop and
+/// the tests drive the same code. Its parts are in scheduler.cc (nodes and time), queue.cc (a job's life) and
+/// orders.cc (operators).
 class Scheduler {
 public:
-    using Time = Crew::Time;
-
-    /// Producers send a heartbeat, and the caller steps the scheduler, at least this often.
+    /// Nodes send a heartbeat, and the caller steps the scheduler, at least this often.
     static constexpr std::chrono::milliseconds kTick{50};
-    /// A producer that is silent for this long has its bands given to others as well.
-    static constexpr std::chrono::milliseconds kSilence{300};
     /// A job fails after this long with no producer to work for it.
     static constexpr std::chrono::seconds kPatience{15};
-    /// A band of a PDF may take this long before others get it too, since it may wait for its whole page.
-    static constexpr std::chrono::seconds kDrawingPatience{5};
-    /// A producer is given up when its whole depth of bands fails to arrive this many times in a row.
-    static constexpr std::uint32_t kMaxBadRounds = 8;
+    /// A consumer that is silent for this long is lost, with its jobs.
+    static constexpr std::chrono::seconds kConsumerPatience{5};
+    static constexpr std::size_t kMaxJobs = 10'000;
+    static constexpr std::size_t kFinishedJobsKept = 200;
 
-    /// Tickets come from `seed`.
-    explicit Scheduler(std::uint64_t seed) : seed_(seed) {}
+    /// Tickets come from `seed`. `journal` is what earlier schedulers stored.
+    explicit Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journal = {});
 
-    /// Takes a message from a node or client, and appends what to send. An empty message only tells the time.
+    /// Takes a message from a node's or client's link, and appends what to send. An empty message only tells
+    /// the time.
     void step(Time now, const std::string& from, const wire::Message& event, std::vector<Command>& out);
 
+    [[nodiscard]] const Nodes& nodes() const { return nodes_; }
+    [[nodiscard]] wire::Answer status() const;
+
 private:
-    struct Producer {
-        wire::Register facts;
-        Time heard{};
-        bool silent = false;
-    };
-
-    enum class Stage { waiting_for_nodes, reserving, preloading, running, ending, finished };
-
     struct Job {
-        std::uint64_t id = 0;
+        wire::Record record;
         std::string client;
-        wire::Job spec;
-        Stage stage = Stage::waiting_for_nodes;
-        Time started{};  // On the caller's clock.
-        Time staffed{};  // When it last had a producer that answers.
-        std::optional<dataplane::Layout> layout;
-        std::uint64_t run_bands = 0;
-        Crew crew;
-        wire::Reserved ring;
-        BandLedger ledger;
-        wire::Released progress;
-        wire::Finished outcome;  // What the scheduler adds to the consumer's account.
+        bool accepted = false;
+        bool keeping = false;  // Its first consumer has yet to say that it has the inputs.
+        std::uint64_t bytes = 0;
+        std::vector<double> rates;  // Of its legs.
+        std::list<Stream> streams;  // While it is active.
     };
 
-    void keep_time(Time now);
-    void register_node(const std::string& name, const wire::Register& facts);
-    void bury(const wire::Gone& news);
-    void forget(const std::string& producer, bool known_dead);
-    void set_silent(const std::string& name, Producer& producer, bool silent);
-    void handle(Job& job, const std::string& from, const wire::Message& event);
-    void take_ring(Job& job, const wire::Reserved& ring);
-    void recruit(Job& job);
-    void preload(Job& job, const std::string& name);
-    void expel(Job& job, const wire::Computed& result);
-    void settle(Job& job, const wire::Expelled& result);
-    void end_attempt(Job& job, const BandLedger::Attempt& attempt, bool published);
-    void advance(Job& job);
-    void reserve(Job& job);
-    void replace_laggard(Job& job);
-    void assign_bands(Job& job);
-    void fail(Job& job, const std::string& reason);
-    void finish(Job& job, const wire::Finished& account);
-    wire::Message& command(const std::string& to, const Job& job);
-    Ticket new_ticket();
+    /// One consumer's jobs.
+    struct Queue {
+        std::deque<Job*> active;  // The one that prints, and the next, which fills its ring meanwhile.
+        std::map<std::uint32_t, Job*> waiting;  // By number.
+        bool inherited = false;                 // From the journal, so some that wait here may have started.
+        Time attended{};                        // When it was last known to have a consumer.
+    };
 
-    std::uint64_t seed_;
-    Time last_step_{};
-    Time now_{};  // Counts only time that the scheduler was awake for.
+    // scheduler.cc
+    void keep_time(Time now);
+    void tick(Time passed);
+    void register_node(const std::string& address, const wire::Register& facts);
+    void hear(Node& node, const wire::Message& event);
+    void reconnect(Node& node);
+    void bury(const wire::Gone& news);
+    void set_silent(Node& node, bool silent);
+    void forget(Node& node, bool dead);
+    [[nodiscard]] Node* find_node(const std::string& address);
+    [[nodiscard]] std::vector<Stream*> streams();
+
+    // queue.cc
+    void submit(const std::string& client, std::uint64_t id, const wire::Job& spec);
+    [[nodiscard]] std::string refusal_for(const wire::Job& spec) const;
+    Job& enlist(const wire::Record& record);
+    void keep_inputs(Job& job, bool release);
+    void accept(Job& job, const std::string& error);
+    void store(Job& job, bool whole);
+    void activate_next(const std::string& consumer);
+    void activate(Job& job);
+    void staff(Job& job);
+    void advance(Job& job);
+    [[nodiscard]] bool may_go(const Job& job) const;
+    void fail(Job& job, const std::string& reason);
+    void finish(Job& job, wire::Finished result);
+    void deactivate(Job& job);
+    void tell_client(const Job& job);
+
+    // orders.cc
+    void obey(const std::string& client, std::uint64_t id, const wire::Order& order);
+    std::string hold(Job& job, bool held);
+    std::string reprint(const Job& job, const std::string& client, std::uint64_t id, std::uint32_t from_page);
+    void describe(const std::string& client, std::uint64_t id, const wire::Describe& request);
+
+    Desk desk_;
     Time last_tick_{};
     std::int64_t ticks_ = 0;
-    std::map<std::string, Producer> producers_;
+    Nodes nodes_;
     std::set<std::string> buried_;
-    std::map<std::string, wire::Register> consumers_;
-    std::map<std::uint64_t, Job> jobs_;
-    std::vector<Command>* out_ = nullptr;  // During a step.
+    std::map<std::string, Queue> queues_;
+    std::unordered_map<std::uint64_t, Job> jobs_;
+    std::map<std::uint32_t, Job*> numbered_;
+    std::set<std::uint64_t> active_;
+    std::deque<std::uint64_t> finished_;
+    std::uint32_t last_number_ = 0;
+    bool capacity_changed_ = false;
 };
 
 }  // namespace pressfeed::control

@@ -36,14 +36,14 @@ void write_rows(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, s
 
 }  // namespace
 
-void drain(Ring& ring, const std::vector<Sink*>& sinks, DrainOptions options,
+void drain(Ring& ring, const std::vector<Sink*>& sinks, const DrainOptions& options,
            const std::function<void(BandNumber)>& released, DrainTimes& times) {
     constexpr Clock::time_point kNever = Clock::time_point::max();
     const Layout& layout = ring.layout();
     const double rate = options.driver ? 0 : options.rate;
     times.first_band = wait_for_band(ring, 0, kNever).at;
     for (BandNumber band = 1; rate > 0 && band < ring.size().depth; ++band) wait_for_band(ring, band, kNever);
-    times.started = Clock::now();
+    times.started = options.await_turn();
     std::optional<Pacer> pacer;
     if (rate > 0) pacer.emplace(rate, times.started);
 
@@ -59,6 +59,7 @@ void drain(Ring& ring, const std::vector<Sink*>& sinks, DrainOptions options,
         if (!ring.wait_released(band + 1)) ring.throw_if_failed();
         released(band);
         times.ended = Clock::now();
+        if (band + 1 == layout.band_count()) options.end_turn(pacer ? pacer->next_due() : times.ended);
         if (rows.first + rows.count == layout.pages()[rows.page].height) {
             for (Sink* sink : sinks) sink->end_page(rows.page);
         }

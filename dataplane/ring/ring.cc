@@ -21,7 +21,7 @@ struct Ring::Offsets {
         : entry_count(std::bit_ceil(max_depth)),
           entries(io::round_up(pages + page_count * sizeof(PageFormat), io::kCacheLine)),
           seals(entries + entry_count * sizeof(Entry)),
-          slots(io::round_up(seals + slot_count * sizeof(Ticket), io::kPageBytes)),
+          slots(io::round_up(seals + 2 * slot_count * sizeof(Ticket), io::kPageBytes)),
           slot_stride(io::round_up(slot_bytes, io::kCacheLine)),
           end(slots + slot_count * slot_stride) {}
     explicit Offsets(const Shared& shared)
@@ -91,6 +91,7 @@ Ring::Ring(io::Memory memory)
     entries_ = reinterpret_cast<Entry*>(memory_.data() + offsets.entries);
     entry_mask_ = offsets.entry_count - 1;
     seals_ = reinterpret_cast<std::atomic<Ticket>*>(memory_.data() + offsets.seals);
+    writers_ = seals_ + limits_.slots;
     slots_offset_ = offsets.slots;
     slot_stride_ = offsets.slot_stride;
 }
@@ -117,6 +118,24 @@ Bytes Ring::open_slot(Slot index) const {
     std::ignore = released();
     std::ignore = sealed_by(index);
     return bytes;
+}
+
+// Each side writes and then reads what the other writes, so at least one of them sees the other.
+bool Ring::enter(Slot index, std::uint64_t round) {
+    std::ignore = slot(index);
+    ++writers_[index];
+    if (shared_->round == round) return true;
+    leave(index);
+    return false;
+}
+
+std::vector<Slot> Ring::begin_round(std::uint64_t round) {
+    shared_->round = round;
+    std::vector<Slot> busy;
+    for (Slot index = 0; index < limits_.slots; ++index) {
+        if (writers_[index] > 0) busy.push_back(index);
+    }
+    return busy;
 }
 
 void Ring::seal(Slot index, Ticket ticket) { seals_[index].store(ticket, std::memory_order_release); }

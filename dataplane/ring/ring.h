@@ -56,6 +56,13 @@ public:
     void seal(Slot index, Ticket ticket);
     [[nodiscard]] Ticket sealed_by(Slot index) const;
 
+    // A writer in another process may sleep through a change of scheduler, which then no longer knows what
+    // slots it has. So it enters a slot for one round, and is refused once the next has begun.
+    [[nodiscard]] bool enter(Slot index, std::uint64_t round);
+    void leave(Slot index) { --writers_[index]; }
+    /// Returns the slots that writers of earlier rounds are still in.
+    std::vector<Slot> begin_round(std::uint64_t round);
+
     /// Each band is published once, and only within the depth.
     void publish(BandNumber band, Published where) {
         Entry& entry = entries_[band & entry_mask_];
@@ -67,6 +74,8 @@ public:
     [[nodiscard]] bool has(BandNumber band) const {
         return entries_[band & entry_mask_].after.load(std::memory_order_acquire) > band;
     }
+    /// For a band that it has, and that is not released.
+    [[nodiscard]] Slot slot_of(BandNumber band) const { return entries_[band & entry_mask_].where.slot; }
     /// Reader: waits for a band that it has not released. Empty on timeout or failure.
     std::optional<Published> wait_for(BandNumber band,
                                       Clock::time_point deadline = Clock::time_point::max()) {
@@ -102,7 +111,7 @@ public:
 private:
     enum class State : std::uint32_t { running, failing, failed, underran };
 
-    /// The start of the memory. The pages, entries, seals and slots follow.
+    /// The start of the memory. The pages, entries, seals, writers and slots follow.
     struct Shared {
         std::uint64_t format;
         std::uint64_t band_bytes;
@@ -116,6 +125,7 @@ private:
         std::array<char, 1024> reason;
         std::atomic<std::uint32_t> depth;
         std::atomic<State> state;
+        std::atomic<std::uint64_t> round;
         Signal ended;
         alignas(2 * io::kCacheLine) Signal published;
         alignas(2 * io::kCacheLine) std::atomic<BandNumber> released;
@@ -139,6 +149,7 @@ private:
     Entry* entries_ = nullptr;
     std::uint64_t entry_mask_ = 0;
     std::atomic<Ticket>* seals_ = nullptr;
+    std::atomic<std::uint64_t>* writers_ = nullptr;
     std::size_t slots_offset_ = 0;
     std::size_t slot_stride_ = 0;
 };

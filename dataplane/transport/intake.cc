@@ -18,16 +18,30 @@ void Intake::pull(Receiver& receiver, const std::string& address, const Delivery
     receiver.pull(address, {delivery.ticket, delivery.band, destination, shared_from_this()});
 }
 
+Intake::Contents Intake::begin_round(std::uint64_t round) {
+    const std::lock_guard lock(mutex_);
+    Contents contents{ring_->released(), {}, ring_->begin_round(round)};
+    for (Delivery& delivery : open_) {
+        delivery.stale = true;
+        contents.busy.push_back(delivery.slot);
+    }
+    for (BandNumber band = contents.released; band < contents.released + ring_->size().max_depth; ++band) {
+        if (ring_->has(band)) contents.bands[band] = ring_->slot_of(band);
+    }
+    return contents;
+}
+
 void Intake::pulled(Ticket ticket, const std::string& problem) {
     std::unique_lock lock(mutex_);
-    const auto found = std::ranges::find(open_, ticket, &Delivery::ticket);
-    const Delivery delivery = *found;
-    open_.erase(found);
-    if (!problem.empty()) return report_(ticket, Outcome::lost, problem);
-
+    const Delivery delivery = *std::ranges::find(open_, ticket, &Delivery::ticket);
     lock.unlock();
-    const bool good = intact(delivery);
+    const bool good = problem.empty() && intact(delivery);
     lock.lock();
+    const auto found = std::ranges::find(open_, ticket, &Delivery::ticket);
+    const bool stale = found->stale;
+    open_.erase(found);
+    if (stale) return;
+    if (!problem.empty()) return report_(ticket, Outcome::lost, problem);
     if (!good) return report_(ticket, Outcome::corrupt, "its checksum was wrong");
     if (ring_->has(delivery.band)) return report_(ticket, Outcome::duplicate, {});
     const Clock::time_point arrived = Clock::now();

@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -15,6 +16,7 @@ struct Delivery {
     Slot slot = 0;
     std::optional<std::uint64_t> checksum;  // Absent only if the band was rendered in this process.
     std::size_t packed_bytes = 0;           // 0 if it is not compressed.
+    bool stale = false;
 };
 
 /// In the order of the control protocol's Expelled.Outcome.
@@ -34,6 +36,14 @@ public:
     Intake(std::shared_ptr<Ring> ring, Report report) : ring_(std::move(ring)), report_(std::move(report)) {}
 
     void pull(Receiver& receiver, const std::string& address, const Delivery& delivery);
+
+    struct Contents {
+        BandNumber released = 0;
+        std::map<BandNumber, Slot> bands;
+        std::vector<Slot> busy;
+    };
+    /// Nothing that is under way will be published.
+    Contents begin_round(std::uint64_t round);
 
 private:
     void pulled(Ticket ticket, const std::string& problem) override;

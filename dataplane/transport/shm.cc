@@ -10,6 +10,8 @@ public:
         if (!ours_) ring_->touch(ring_->size().depth);
     }
 
+    bool enter(Slot slot, std::uint64_t round) override { return ring_->enter(slot, round); }
+    void leave(Slot slot) override { ring_->leave(slot); }
     Bytes begin(Ticket /*ticket*/, Slot slot) override { return ring_->open_slot(slot); }
     void offer(Ticket ticket, Slot slot, std::size_t /*bytes*/) override { ring_->seal(slot, ticket); }
     void withdraw(Ticket /*ticket*/) override {}

@@ -16,6 +16,9 @@ namespace pressfeed::dataplane {
 class Outlet {
 public:
     virtual ~Outlet() = default;
+    /// These bracket an attempt; see Ring::enter.
+    [[nodiscard]] virtual bool enter(Slot /*slot*/, std::uint64_t /*round*/) { return true; }
+    virtual void leave(Slot /*slot*/) {}
     /// Memory for the attempt that will fill `slot`. It is the slot itself where that is possible.
     virtual Bytes begin(Ticket ticket, Slot slot) = 0;
     /// The first `bytes` are ready, and are not written again.

@@ -28,6 +28,11 @@ InputFile::InputFile(const std::string& path)
 
 std::size_t InputFile::read_some(std::uint64_t offset, Bytes out) const {
     require_wanted();
+    if (fetch_) {
+        out = out.first(std::min(out.size(), size_ - std::min(offset, size_)));
+        fetch_(offset, out);
+        return out.size();
+    }
     std::size_t done = 0;
     while (done < out.size() && offset + done < size_) {
         const auto at = static_cast<off_t>(offset + done);
@@ -53,6 +58,7 @@ void InputFile::forget_pages(std::uint64_t end) const {
 }
 
 std::uint64_t InputFile::revision() const {
+    if (fetch_) return 0;
     const struct stat status = status_of(fd_);
     const auto written = static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
                          static_cast<std::uint64_t>(status.st_mtim.tv_nsec);

@@ -1,6 +1,7 @@
 #pragma once
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "io/file/descriptor.h"
@@ -12,6 +13,9 @@ namespace pressfeed::io {
 class InputFile {
 public:
     explicit InputFile(const std::string& path);
+    /// One that is elsewhere, and never changes. `fetch` fills its second argument from an offset.
+    InputFile(std::uint64_t size, std::function<void(std::uint64_t, Bytes)> fetch)
+        : size_(size), fetch_(std::move(fetch)) {}
 
     [[nodiscard]] std::uint64_t size() const { return size_; }
 
@@ -37,6 +41,7 @@ public:
 private:
     Descriptor fd_;
     std::uint64_t size_ = 0;
+    std::function<void(std::uint64_t, Bytes)> fetch_;
     std::atomic<bool> abandoned_{false};
 };
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <memory>
 
 #include "io/error.h"
@@ -68,7 +69,13 @@ Memory Memory::shared(std::size_t bytes) {
 }
 
 Memory Memory::attach(const std::string& address) {
-    return attach({open(address.c_str(), O_RDWR | O_CLOEXEC), "cannot attach to shared memory"});
+    // The address comes from another node, and must not lead to a file.
+    const char* what = "cannot attach to shared memory";
+    const Descriptor found(open(address.c_str(), O_PATH | O_CLOEXEC), what);
+    const std::string pinned = fmt::format("/proc/self/fd/{}", found.get());
+    if (std::filesystem::read_symlink(pinned) != "/memfd:pressfeed (deleted)")
+        fail("{}: it is not a ring", what);
+    return attach({open(pinned.c_str(), O_RDWR | O_CLOEXEC), what});
 }
 
 Memory Memory::attach(Descriptor file) {

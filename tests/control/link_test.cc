@@ -27,7 +27,7 @@ TEST(Link, OnlyHoldersOfTheKeyAreHeard) {
         std::string from;
         wire::Batch batch;
         await([&] { return hub.wait(never.fd(), 100ms) && hub.receive(from, batch); });
-        ASSERT_EQ(from, "member");
+        ASSERT_TRUE(from.starts_with("member#"));
         hub.send(from, batch);
         ASSERT_TRUE(member.receive(batch, never.fd(), 60s));
         EXPECT_EQ(batch.messages(0).job(), job);

@@ -21,32 +21,43 @@ public:
     /// Gets a job as far as its first Compute commands, which it returns.
     std::string start(const Names& producers, BandNumber bands, std::uint32_t depth) {
         for (const std::string& name : producers) beat(name);
-        tell("consumer", [](Message& m) { m.mutable_register_node()->set_consumer(true); });
-        EXPECT_EQ(submit(producers.size()), "reserve");
-        tell("consumer", [&](Message& m) {
-            m.mutable_reserved()->set_bands(bands);
-            m.mutable_reserved()->set_depth(depth);
-            m.mutable_reserved()->set_slots(producers.size() + depth + depth);
-        });
+        beat("consumer");
+        EXPECT_EQ(submit(producers.size(), bands), "reserve");
+        reserved(bands, depth, producers.size() + depth + depth);
         std::string said;
         for (const std::string& name : producers)
             said += tell(name, [](Message& m) { m.mutable_preloaded(); });
         return said;
     }
 
-    std::string submit(std::uint32_t producers) {
+    std::string submit(std::uint32_t producers, BandNumber bands = 1) {
         return tell("client", [&](Message& m) {
             wire::Job& job = *m.mutable_submit()->mutable_job();
-            job.set_consumer("consumer");
+            job.add_legs()->set_consumer("consumer");
             job.set_producers(producers);
             job.set_band_bytes(1);
             job.mutable_printer()->add_inks()->set_bits(8);
             job.add_pages()->set_width(1);
-            job.mutable_pages(0)->set_height(100);
+            job.mutable_pages(0)->set_height(bands);
         });
     }
-    std::string beat(const std::string& name) {
-        return tell(name, [](Message& m) { m.mutable_register_node()->set_threads(1); });
+    std::string beat(const std::string& name, std::uint64_t incarnation = 0) {
+        return tell(name, [&](Message& m) {
+            m.mutable_register_node()->set_threads(1);
+            m.mutable_register_node()->set_machine(1);
+            m.mutable_register_node()->set_incarnation(incarnation);
+            m.mutable_register_node()->set_consumer(name == "consumer");
+        });
+    }
+    std::string reserved(BandNumber bands, std::uint32_t depth, std::uint32_t slots,
+                         const std::vector<Slot>& busy = {}) {
+        return tell("consumer", [&](Message& m) {
+            m.mutable_reserved()->set_bands(bands);
+            m.mutable_reserved()->set_depth(depth);
+            m.mutable_reserved()->set_slots(slots);
+            m.mutable_reserved()->set_round(round_);
+            m.mutable_reserved()->mutable_busy_slots()->Add(busy.begin(), busy.end());
+        });
     }
     std::string computed(const std::string& name, Ticket ticket) {
         return tell(name, [&](Message& m) { m.mutable_computed()->set_ticket(ticket); });
@@ -55,7 +66,10 @@ public:
         return tell("consumer", [&](Message& m) { m.mutable_released()->set_bands(bands); });
     }
     std::string gone(const std::string& name) {
-        return tell("client", [&](Message& m) { m.mutable_gone()->set_producer(name); });
+        return tell("client", [&](Message& m) {
+            m.mutable_gone()->set_node(name);
+            m.mutable_gone()->set_dead(true);
+        });
     }
     std::string expelled(Ticket ticket, wire::Expelled::Outcome outcome = wire::Expelled::PUBLISHED) {
         return tell("consumer", [&](Message& m) {
@@ -66,11 +80,11 @@ public:
     }
 
     /// Lets time pass with heartbeats from `alive` alone.
-    std::string pass(Scheduler::Time time, const Names& alive) {
+    std::string pass(Time time, const Names& alive) {
         std::string said;
-        for (const Scheduler::Time end = now + time; now < end;) {
+        for (const Time end = now + time; now < end;) {
             now += Scheduler::kTick;
-            said += tell("", [](Message&) {});
+            said += beat("consumer");
             for (const std::string& name : alive) said += beat(name);
         }
         return said;
@@ -78,20 +92,22 @@ public:
 
     std::string tell(const std::string& from, const std::function<void(Message&)>& write) {
         Message event;
-        event.set_job(1);
+        event.set_job(16);
         write(event);
         std::vector<Command> commands;
         scheduler_.step(now, from, event, commands);
         std::string said;
         for (const Command& command : commands) {
-            if (command.message.has_released()) continue;
+            if (command.message.has_released() || command.message.has_accepted() ||
+                command.message.job() == 0)
+                continue;
             said += (said.empty() ? "" : ", ") + words(command);
             sent.push_back(command);
         }
         return said;
     }
 
-    Scheduler::Time now{};
+    Time now{};
     std::deque<Command> sent;
     std::vector<Ticket> tickets;  // In the order given.
 
@@ -107,10 +123,13 @@ private:
                                m.expel().attempt().slot());
         if (m.has_cleanup()) return fmt::format("cleanup {}({})", command.to, m.cleanup().reason());
         if (m.has_finished()) return fmt::format("finished({})", m.finished().error());
+        if (m.has_go()) return "go";
+        if (m.has_reserve()) round_ = m.reserve().round();
         return m.has_reserve() ? "reserve" : "preload " + command.to;
     }
 
     Scheduler scheduler_{7};
+    std::uint64_t round_ = 0;
 };
 
 TEST(Scheduler, BandsGoOutLowestFirstAndOnlyIntoFreeSlots) {
@@ -158,12 +177,8 @@ TEST(Scheduler, ALostBandDoesNotGoBackToTheProducerThatLostIt) {
 TEST(Scheduler, ARestartedOrNewProducerIsPreloadedAndTakesOver) {
     Stage s;
     s.start({"a"}, 2, 1);
-    EXPECT_EQ(s.tell("a",
-                     [](Message& m) {
-                         m.mutable_register_node()->set_threads(1);
-                         m.mutable_register_node()->set_incarnation(2);
-                     }),
-              "preload a");
+    EXPECT_EQ(s.beat("a", 2), "reserve, go");  // Its old self may still write in slot 0.
+    EXPECT_EQ(s.reserved(2, 1, 3, {0}), "preload a");
     EXPECT_EQ(s.tell("a", [](Message& m) { m.mutable_preloaded(); }), "a band 0 slot 1");
     EXPECT_EQ(s.pass(400ms, {"b"}), "preload b");
     EXPECT_EQ(s.tell("b", [](Message& m) { m.mutable_preloaded(); }), "b band 0 slot 2");
@@ -185,6 +200,7 @@ TEST(Scheduler, AJobFailsWhenItsLastProducerIsDeadOrLongSilent) {
     frozen.start({"a"}, 4, 2);
     EXPECT_CONTAINS(frozen.pass(16s, {}), "no producer answered");
     Stage empty;
+    empty.beat("consumer");
     empty.submit(1);
     EXPECT_CONTAINS(empty.pass(16s, {}), "finished(0 of 1 producers joined");
 }
@@ -192,18 +208,18 @@ TEST(Scheduler, AJobFailsWhenItsLastProducerIsDeadOrLongSilent) {
 TEST(Scheduler, ACorruptBandIsMadeAgainButNotForEver) {
     Stage s;
     s.start({"a"}, 1, 1);
-    for (std::uint32_t round = 1; round <= Scheduler::kMaxBadRounds; ++round) {
+    for (std::uint32_t round = 1; round <= Stream::kMaxBadRounds; ++round) {
         s.computed("a", s.tickets.back());
-        EXPECT_CONTAINS(
-            s.expelled(s.tickets.back(), wire::Expelled::CORRUPT),
-            round < Scheduler::kMaxBadRounds ? "a band 0 slot 0" : "keep failing to arrive: noise");
+        EXPECT_CONTAINS(s.expelled(s.tickets.back(), wire::Expelled::CORRUPT),
+                        round < Stream::kMaxBadRounds ? "a band 0 slot 0" : "keep failing to arrive: noise");
     }
 }
 
 TEST(Scheduler, ACancelThatComesAfterTheCommitDoesNotFailTheJob) {
     Stage s;
     s.start({"a"}, 1, 1);
-    EXPECT_EQ(s.tell("client", [](Message& m) { m.mutable_cancel(); }), "cleanup consumer(cancelled)");
+    EXPECT_EQ(s.tell("client", [](Message& m) { m.mutable_order()->set_action(wire::Order::CANCEL); }),
+              "cleanup consumer(cancelled)");
     EXPECT_CONTAINS(s.tell("consumer", [](Message& m) { m.mutable_finished(); }), "finished()");
 }
 

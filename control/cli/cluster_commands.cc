@@ -1,0 +1,142 @@
+#include "control/cli/cluster_commands.h"
+
+#include <unistd.h>
+
+#include "control/cli/status_report.h"
+#include "control/cli/terminal.h"
+#include "control/cli/units.h"
+#include "control/node/scheduler_node.h"
+#include "control/protocol/discovery.h"
+#include "control/protocol/key_file.h"
+#include "io/error.h"
+#include "io/file/user_folders.h"
+#include "io/net/interfaces.h"
+#include "io/thread/threads.h"
+#include "io/uring/uring.h"
+
+namespace pressfeed::control {
+namespace {
+
+/// Fills in what the user left to us.
+void complete(NodeOptions& node, const Connection& connection) {
+    dataplane::TransportOptions& transport = node.transport;
+    node.scheduler = connection.endpoints;
+    node.shares_memory = transport.name == "auto" || transport.name == "shm";
+    if (const auto warning = choose_transport(transport, true)) tell("warning: " + *warning);
+    if (node.host.empty()) node.host = io::host_name();
+    if (transport.protocol() != "tcp" || !node.serves_others) return;
+    if (transport.interfaces.empty())
+        transport.interfaces = {io::own_address_towards(host_of(node.scheduler))};
+    if (node.bandwidth > 0) return;
+    for (const std::string& address : transport.interfaces) node.bandwidth += io::interface_speed(address);
+}
+
+/// False if `fd` was readable first.
+bool await_stop(const io::Interrupts& interrupts, int fd = -1) {
+    while (!interrupts.stop_requested()) {
+        if (io::wait_readable({interrupts.fd(), fd}) == fd) return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+Connection::Connection(const Access& access)
+    : network(load_cluster_key(access.key_file)),
+      endpoints(access.scheduler == "auto" ? discover_schedulers(network) : access.scheduler) {}
+
+std::optional<std::string> choose_transport(dataplane::TransportOptions& transport, bool between_hosts) {
+    if (!transport.eal.empty() && transport.name != "dpdk") throw UsageError("--eal needs --transport dpdk");
+    if (transport.loss > 0 && transport.name != "dpdk") throw UsageError("--loss needs --transport dpdk");
+    if (!transport.eal.empty() && transport.interfaces.size() != 1)
+        throw UsageError("--eal needs one --interface: the port's own IPv4 address");
+    if (transport.name != "auto") return std::nullopt;
+    transport.name = between_hosts ? "uring" : "shm";
+    try {
+        if (between_hosts) io::Uring probe(1);
+        return std::nullopt;
+    } catch (const std::exception& error) {
+        transport.name = "socket";
+        return fmt::format("{}; the transport is socket", error.what());
+    }
+}
+
+int run_scheduler(const SchedulerOptions& options) {
+    if (!options.etcd.empty() && !options.journal.empty())
+        throw UsageError("give --etcd or --journal, not both");
+    const io::Interrupts interrupts;
+    const Network network(load_cluster_key(options.key_file));
+    const auto folder = [&] {
+        return options.journal.empty() ? io::user_folder("XDG_STATE_HOME", ".local/state", "--journal")
+                                       : std::filesystem::path(options.journal);
+    };
+    const SchedulerNode scheduler(
+        network, options.listen,
+        options.etcd.empty() ? open_sqlite_journal(folder()) : open_etcd_journal(options.etcd, network),
+        tell);
+    std::optional<Beacon> beacon;
+    if (options.announce) beacon.emplace(network, options.listen);
+    await_stop(interrupts);
+    return 0;
+}
+
+int run_producer(ProducerOptions options, const Access& access) {
+    const Connection connection(access);
+    const io::Interrupts interrupts;
+    complete(options, connection);
+    if (options.threads == 0) options.threads = io::allowed_cpus().size();
+    if (options.name.empty()) options.name = fmt::format("producer {}/{}", options.host, getpid());
+    options.capacity_is_given = options.capacity > 0;
+    if (options.serves_others && !options.capacity_is_given)
+        options.capacity = measure_capacity(options.threads);
+    Producer producer(connection.network, options);
+    if (await_stop(interrupts, producer.dismissed().fd()) && options.serves_others) {
+        producer.drain();
+        await_stop(interrupts, producer.dismissed().fd());
+    }
+    if (!producer.refusal().empty()) io::fail("the scheduler refuses this producer: {}", producer.refusal());
+    return 0;
+}
+
+int run_consumer(ConsumerOptions options, const Access& access) {
+    if (!options.printer.file.empty()) {
+        for (const std::string& warning : load_printer(options.printer).warnings) tell("warning: " + warning);
+    }
+    const Connection connection(access);
+    const io::Interrupts interrupts;
+    options.serves_others = true;
+    options.own.set_folder(std::filesystem::absolute(options.own.folder()).lexically_normal());
+    complete(options, connection);
+    const Consumer consumer(connection.network, options);
+    if (!await_stop(interrupts, consumer.dismissed().fd()))
+        io::fail("the scheduler refuses this consumer: {}", consumer.refusal());
+    return 0;
+}
+
+int run_status(const Access& access, bool watch, bool json) {
+    const Connection connection(access);
+    Client client(connection.network, connection.endpoints);
+    wire::Message question;
+    question.mutable_order()->set_action(wire::Order::STATUS);
+    const char* const clear = watch && isatty(STDOUT_FILENO) == 1 ? "\x1b[H\x1b[2J" : "";
+    do {
+        const wire::Answer status = client.ask(question);
+        output(json ? status_json(status) : fmt::format("{}{}", clear, status_table(status)));
+    } while (watch && sleep(1) == 0);
+    return 0;
+}
+
+int run_order(const Access& access, const wire::Order& order) {
+    const Connection connection(access);
+    Client client(connection.network, connection.endpoints);
+    wire::Message message;
+    *message.mutable_order() = order;
+    if (order.action() != wire::Order::REPRINT) return client.ask(message), 0;
+    const io::Interrupts interrupts;
+    const wire::Finished result = client.follow(message, {.interrupts = interrupts, .detach = true});
+    if (!result.error().empty()) throw std::runtime_error(result.error());
+    output(std::to_string(result.number()));
+    return 0;
+}
+
+}  // namespace pressfeed::control

@@ -1,0 +1,182 @@
+#include "control/cli/submission.h"
+
+#include <sys/resource.h>
+
+#include <sstream>
+
+#include "control/blocks/offered_inputs.h"
+#include "control/cli/cluster_commands.h"
+#include "control/cli/progress.h"
+#include "control/cli/terminal.h"
+#include "control/cli/units.h"
+#include "control/printer/description.h"
+#include "control/protocol/job.h"
+#include "io/error.h"
+#include "io/net/interfaces.h"
+#include "io/text.h"
+
+namespace pressfeed::control {
+namespace {
+
+double processor_seconds() {
+    double seconds = 0;
+    for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+        rusage usage{};
+        getrusage(who, &usage);
+        for (const timeval time : {usage.ru_utime, usage.ru_stime})
+            seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    }
+    return seconds;
+}
+
+void check_own_cluster(const Destination& to) {
+    const ClusterOptions& options = to.own;
+    if (!to.legs.empty() || to.detach) throw UsageError("--to and --detach need --scheduler");
+    if (options.producers * options.threads > 1024)
+        throw UsageError("--threads: all producers together may have at most 1024");
+    if (!options.transport.eal.empty() && options.listen.empty())
+        throw UsageError("--eal needs --listen, since each producer needs a port of its own");
+    if (options.transport.eal.empty() && options.transport.name == "dpdk" && !options.listen.empty())
+        throw UsageError(
+            "--listen with DPDK needs --eal: memif is only for producers that this command starts");
+}
+
+std::string consumer_in(const std::string& leg) { return leg.substr(0, leg.find(':')); }
+
+/// Every ink must go to exactly one consumer.
+void add_legs(wire::Job& job, const std::vector<std::string>& legs) {
+    const auto& inks = job.printer().inks();
+    std::vector<int> uses(inks.size());
+    for (const std::string& text : legs) {
+        wire::Leg& leg = *job.add_legs();
+        leg.set_consumer(consumer_in(text));
+        std::istringstream names(text.substr(std::min(leg.consumer().size() + 1, text.size())));
+        for (std::string name; std::getline(names >> std::ws, name, ',');) {
+            const auto ink = std::find_if(inks.begin(), inks.end(), [&](const wire::Ink& known) {
+                return io::folded(known.name()) == io::folded(name);
+            });
+            if (ink == inks.end())
+                throw UsageError(fmt::format("--to: the printer has no ink called '{}'", name));
+            leg.add_inks(ink - inks.begin());
+            ++uses[ink - inks.begin()];
+        }
+        for (int& count : uses) count += leg.inks().empty() ? 1 : 0;
+    }
+    for (int ink = 0; ink < inks.size(); ++ink) {
+        if (uses[ink] != 1)
+            throw UsageError(fmt::format("--to: {} goes to {} consumers, and must go to one",
+                                         inks[ink].name(), uses[ink]));
+    }
+}
+
+std::optional<LoadedPrinter> ask_for_printer(Client& client, const std::string& consumer,
+                                             const PrinterRequest& choices) {
+    wire::Message question;
+    (*question.mutable_describe() = description_of(choices)).set_consumer(consumer);
+    const wire::Answer answer = client.ask(question);
+    if (!answer.has_printer()) return std::nullopt;
+    if (!choices.file.empty() || !choices.profile.empty())
+        throw UsageError(fmt::format(
+            "{} has a printer file of its own, so --printer and --profile do not apply", consumer));
+    return LoadedPrinter{answer.printer(),
+                         answer.has_width_inches() ? std::optional(answer.width_inches()) : std::nullopt,
+                         answer.nominal_rate()};
+}
+
+void take_plan(PlannedJob& planned, Report& report) {
+    report.job = std::move(planned.job);
+    report.nominal_rate = planned.nominal_rate;
+    report.warnings.insert(report.warnings.end(), planned.warnings.begin(), planned.warnings.end());
+    for (const std::string& warning : report.warnings) tell("warning: " + warning);
+}
+
+/// `run` takes the job to its end. Its inputs are served at `host` meanwhile, unless that is empty.
+template <typename Run>
+void follow(const PlannedJob& planned, const std::string& host, const io::Interrupts& interrupts,
+            Report& report, Run run) {
+    std::optional<OfferedInputs> inputs;
+    if (!host.empty()) inputs.emplace(report.job, host, planned.live);
+    const std::uint64_t total = layout_of(report.job).total_bytes();
+    ProgressBar bar(total);
+    report.result = run(Client::Following{
+        interrupts, [&](const wire::Accepted& news) {
+            bar.show(static_cast<std::uint64_t>(news.share_done() * static_cast<double>(total)));
+            if (inputs) inputs->note_progress(news.share_done());
+        }});
+    if (planned.live && report.result.error().empty())
+        io::naming("standard input", [&] { planned.live->skip_rest(); });
+}
+
+void run_on_own_cluster(ClusterOptions options, const JobPlanner& plan, Report& report) {
+    PlannedJob planned = plan(std::nullopt);
+    if (planned.job.compress() && report.transport == "shm")
+        throw UsageError("--compress needs a network transport");
+    take_plan(planned, report);
+    std::string host = !options.listen.empty() || planned.live ? host_of(options.listen) : "";
+    if (is_wildcard(host) && (options.transport.interfaces.empty() || options.transport.name == "dpdk"))
+        throw UsageError("--listen needs one address of this host, from which producers fetch the inputs");
+    if (is_wildcard(host)) host = options.transport.interfaces[0];
+    const io::Interrupts interrupts;
+    EmbeddedCluster cluster(options);
+    follow(planned, host, interrupts, report,
+           [&](const Client::Following& how) { return cluster.run(report.job, how); });
+}
+
+void run_on_scheduler(const Destination& to, const PrinterRequest& choices, const JobPlanner& plan,
+                      Report& report) {
+    if (to.legs.empty()) throw UsageError("--scheduler needs --to: the consumer to print on");
+    if (!to.own.listen.empty()) throw UsageError("give --scheduler or --listen, not both");
+    const Connection connection({to.scheduler, to.own.key_file});
+    Client client(connection.network, connection.endpoints);
+    PlannedJob planned = plan(ask_for_printer(client, consumer_in(to.legs[0]), choices));
+    if (planned.live && to.detach) throw UsageError("--detach: a stream is served for as long as it prints");
+    add_legs(planned.job, to.legs);
+    planned.job.set_queued(true);
+    planned.job.set_connections(to.own.transport.connections);
+    take_plan(planned, report);
+    const std::vector<std::string>& own = to.own.transport.interfaces;
+    const std::string host = own.empty() ? io::own_address_towards(host_of(connection.endpoints)) : own[0];
+    const io::Interrupts interrupts;
+    follow(planned, host, interrupts, report, [&](Client::Following how) {
+        how.detach = to.detach;
+        wire::Message submission;
+        *submission.mutable_submit()->mutable_job() = report.job;
+        return client.follow(submission, how);
+    });
+    report.transport = report.result.transport();
+}
+
+}  // namespace
+
+Report submit_job(Destination to, const PrinterRequest& choices, const JobPlanner& plan) {
+    const auto seconds = [start = dataplane::Clock::now()] {
+        return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
+    };
+    Report report;
+    if (to.scheduler.empty()) {
+        check_own_cluster(to);
+        if (const auto warning = choose_transport(to.own.transport, !to.own.listen.empty()))
+            report.warnings.push_back(*warning);
+        report.transport = to.own.transport.name;
+        to.own.processes = to.own.processes || report.transport != "shm";
+    }
+    try {
+        to.scheduler.empty() ? run_on_own_cluster(to.own, plan, report)
+                             : run_on_scheduler(to, choices, plan, report);
+        if (report.result.has_seconds_since_first_band())
+            report.first_band_seconds = seconds() - report.result.seconds_since_first_band();
+    } catch (const UsageError&) {
+        throw;
+    } catch (const std::exception& error) {
+        report.result.set_error(error.what());
+    }
+    report.seconds = seconds();
+    report.processor_seconds = processor_seconds();
+    for (const std::string& warning : report.result.warnings()) {
+        tell("warning: " + warning);
+        report.warnings.push_back(warning);
+    }
+    return report;
+}
+
+}  // namespace pressfeed::control

@@ -1,0 +1,36 @@
+#pragma once
+#include <future>
+
+#include "control/blocks/cache.h"
+#include "control/protocol/link.h"
+
+namespace pressfeed::control {
+
+/// Holds the inputs of a consumer's jobs on its disk, and serves them to producers. One thread uses it.
+class Keeper {
+public:
+    Keeper(Link& link, const std::string& host, CacheOptions options);
+    Keeper(const Keeper&) = delete;
+    Keeper& operator=(const Keeper&) = delete;
+    ~Keeper();
+
+    [[nodiscard]] std::string address() const { return server_.address(); }
+    /// Answers with Kept once they are whole, and on the disk.
+    void obey(std::uint64_t job, const wire::Keep& order);
+
+private:
+    struct Holding {
+        explicit Holding(const std::string& source) : client(source) {}
+
+        BlockClient client;
+        std::vector<std::shared_ptr<CachedInput>> inputs;
+        std::future<void> fetching;
+    };
+
+    Link& link_;
+    InputCache cache_;
+    std::map<std::uint64_t, std::unique_ptr<Holding>> held_;
+    BlockServer server_;
+};
+
+}  // namespace pressfeed::control

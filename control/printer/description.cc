@@ -1,0 +1,43 @@
+#include "control/printer/description.h"
+
+#include "io/error.h"
+
+namespace pressfeed::control {
+
+wire::Describe description_of(const PrinterRequest& request) {
+    wire::Describe choices;
+    choices.set_medium(request.medium);
+    choices.set_mode(request.mode);
+    if (request.dpi) choices.add_dpi(request.dpi->first), choices.add_dpi(request.dpi->second);
+    if (request.bits) choices.set_bits(*request.bits);
+    if (request.intent) choices.set_intent(*request.intent);
+    if (request.ink_limit) choices.set_ink_limit(*request.ink_limit);
+    if (request.filter) choices.set_filter(*request.filter);
+    for (const auto& [spot, target] : request.spots) {
+        wire::SpotRule& rule = *choices.add_spots();
+        rule.set_spot(spot);
+        rule.set_target(target);
+    }
+    choices.set_average_line_art(request.average_line_art);
+    choices.set_uncalibrated(request.uncalibrated);
+    return choices;
+}
+
+PrinterRequest request_of(const wire::Describe& choices, PrinterRequest own) {
+    if (choices.intent() >= kIntentNames.size() || choices.filter() >= kFilterNames.size() ||
+        choices.bits() > 8)
+        io::fail("the request is malformed");
+    if (!choices.medium().empty()) own.medium = choices.medium();
+    if (!choices.mode().empty()) own.mode = choices.mode();
+    if (choices.dpi_size() == 2) own.dpi = {choices.dpi(0), choices.dpi(1)};
+    if (choices.has_bits()) own.bits = choices.bits();
+    if (choices.has_intent()) own.intent = static_cast<int>(choices.intent());
+    if (choices.has_ink_limit()) own.ink_limit = choices.ink_limit();
+    if (choices.has_filter()) own.filter = static_cast<int>(choices.filter());
+    for (const wire::SpotRule& rule : choices.spots()) own.spots.emplace_back(rule.spot(), rule.target());
+    own.average_line_art = choices.average_line_art();
+    own.uncalibrated = choices.uncalibrated();
+    return own;
+}
+
+}  // namespace pressfeed::control

@@ -1,0 +1,137 @@
+// What operators ask of the scheduler.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "control/scheduler/scheduler.h"
+
+namespace pressfeed::control {
+namespace {
+
+const char* state_of(const wire::Record& record, bool accepted, const std::list<Stream>& streams) {
+    if (record.state() == wire::Record::FINISHED)
+        return record.result().error().empty()          ? "done"
+               : record.result().error() == "cancelled" ? "cancelled"
+                                                        : "failed";
+    if (record.held()) return "held";
+    if (!accepted) return "receiving";
+    if (streams.empty()) return "queued";
+    return streams.front().progress.bands() > 0 ? "printing" : "preparing";
+}
+
+}  // namespace
+
+void Scheduler::obey(const std::string& client, std::uint64_t id, const wire::Order& order) {
+    wire::Answer answer = order.action() == wire::Order::STATUS ? status() : wire::Answer();
+    Job* job = nullptr;
+    if (numbered_.contains(order.number())) job = numbered_.at(order.number());
+    if (order.number() == 0 && jobs_.contains(id)) job = &jobs_.at(id);
+    if (order.action() == wire::Order::DRAIN) {
+        const auto node = nodes_.find(order.node());
+        if (node == nodes_.end()) answer.set_error(fmt::format("there is no node called '{}'", order.node()));
+        if (node != nodes_.end()) capacity_changed_ = node->second.draining = true;
+    } else if (order.action() == wire::Order::STATUS) {
+    } else if (job == nullptr) {
+        answer.set_error(fmt::format("there is no job {}", order.number()));
+    } else if (order.action() == wire::Order::REPRINT) {
+        answer.set_error(reprint(*job, client, id, order.from_page()));
+        if (answer.error().empty()) return;  // It is answered as a submission is.
+    } else if (job->record.state() == wire::Record::FINISHED) {
+        answer.set_error(fmt::format("job {} has ended", job->record.number()));
+    } else if (order.action() == wire::Order::CANCEL) {
+        fail(*job, "cancelled");
+    } else {
+        answer.set_error(hold(*job, order.action() == wire::Order::HOLD));
+    }
+    if (order.number() != 0 || order.action() >= wire::Order::DRAIN)
+        *desk_.send(client, id).mutable_answer() = std::move(answer);
+}
+
+std::string Scheduler::hold(Job& job, bool held) {
+    const bool paced = job.record.job().rate() > 0;
+    const bool begun =
+        std::ranges::any_of(job.streams, [](const Stream& stream) { return stream.progress.bands() > 0; });
+    if (held && paced && begun)
+        return "a press cannot stop in mid-run: cancel the job, and reprint it from a page";
+    job.record.set_held(held);
+    store(job, false);
+    if (held && job.record.state() == wire::Record::QUEUED) {
+        deactivate(job);
+        return {};
+    }
+    for (Stream& stream : job.streams) {
+        stream.paused = held && !paced;
+        if (held && !begun && job.streams.size() == 1)
+            desk_.send(stream.consumer.address, stream.id).mutable_withdraw();
+    }
+    if (!job.streams.empty()) advance(job);
+    for (const wire::Leg& leg : job.record.job().legs()) activate_next(leg.consumer());
+    return {};
+}
+
+std::string Scheduler::reprint(const Job& job, const std::string& client, std::uint64_t id,
+                               std::uint32_t from_page) {
+    wire::Job spec = job.record.job();
+    if (from_page < 1 || from_page > static_cast<std::uint32_t>(spec.pages_size()))
+        return fmt::format("job {} has {} page(s)", job.record.number(), spec.pages_size());
+    if (!spec.inputs().empty() && spec.inputs(0).live()) return "its input was a stream, which is gone";
+    spec.mutable_pages()->DeleteSubrange(0, static_cast<int>(from_page) - 1);
+    if (from_page > 1) spec.set_copies(1);  // Its pages are no longer whole copies.
+    spec.clear_source();
+    submit(client, id, spec);
+    return {};
+}
+
+void Scheduler::describe(const std::string& client, std::uint64_t id, const wire::Describe& request) {
+    const auto found = nodes_.find(request.consumer());
+    if (found == nodes_.end() || !found->second.facts.consumer())
+        return desk_.send(client, id)
+            .mutable_answer()
+            ->set_error(fmt::format("there is no consumer called '{}'", request.consumer()));
+    if (!found->second.facts.has_printer()) return static_cast<void>(desk_.send(client, id).mutable_answer());
+    (*desk_.send(found->second.address, id).mutable_describe() = request).set_client(client);
+}
+
+wire::Answer Scheduler::status() const {
+    wire::Answer answer;
+    std::map<std::string, wire::NodeStatus*> listed;
+    for (const auto& [name, node] : nodes_) {
+        wire::NodeStatus& shown = *(listed[name] = answer.add_nodes());
+        shown.set_name(name);
+        *shown.mutable_facts() = node.facts;
+        shown.set_state(node.silent ? "silent" : node.draining ? "draining" : "up");
+        shown.set_capacity(node.capacity);
+        shown.set_rate(node.meter.rate);
+    }
+    for (const auto& [number, job] : numbered_) {
+        const wire::Record& record = job->record;
+        wire::JobStatus& shown = *answer.add_jobs();
+        shown.set_number(number);
+        shown.set_name(record.job().pages(0).path());
+        shown.set_state(state_of(record, job->accepted, job->streams));
+        shown.set_pages(record.job().pages_size());
+        shown.set_pages_done(job->streams.empty() ? record.pages_done() : job->streams.front().pages_done());
+        shown.set_bytes(job->bytes);
+        shown.set_bytes_done(record.result().bytes());
+        shown.set_asked_rate(record.job().rate());
+        shown.set_error(record.result().error());
+        for (const wire::Leg& leg : record.job().legs()) shown.add_legs()->set_consumer(leg.consumer());
+        for (const Stream& stream : job->streams) {
+            wire::LegStatus& leg = *shown.mutable_legs(static_cast<int>(stream.id - record.id()));
+            leg.set_ring_fill(stream.ledger().fill());
+            leg.set_ring_depth(stream.ledger().depth());
+            shown.set_bytes_done(shown.bytes_done() + stream.progress.bytes());
+            shown.set_rate(shown.rate() + stream.meter.rate);
+            shown.set_retried_bands(shown.retried_bands() + stream.outcome.retried_bands());
+            for (const auto& [name, worker] : stream.crew.workers) {
+                (worker.spare ? *leg.add_spares() : *leg.add_producers()) = name;
+                wire::NodeStatus& node = *listed.at(name);
+                worker.loaded ? node.set_allocated(node.allocated() + worker.share)
+                              : node.set_reserved(node.reserved() + worker.share);
+            }
+        }
+    }
+    return answer;
+}
+
+}  // namespace pressfeed::control

@@ -1,0 +1,187 @@
+#include "control/scheduler/placement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace pressfeed::control {
+namespace {
+
+using Shares = std::map<Node*, double>;
+
+// Sums of shares are not exact.
+constexpr double kSlack = 1;
+
+std::string mib(double rate) { return fmt::format("{:.0f} MiB/s", rate / (1 << 20)); }
+
+double own_share(const Stream& stream, const Node& node) {
+    const auto found = stream.crew.workers.find(node.name);
+    return found == stream.crew.workers.end() ? 0 : found->second.share;
+}
+
+/// The nearest first, then those that have the stream loaded, then those with the most room.
+std::vector<Node*> candidates(const Stream& stream, Nodes& nodes, const Stream* before = nullptr) {
+    std::vector<std::pair<std::tuple<bool, int, bool, double, std::size_t>, Node*>> ranked;
+    for (auto& [name, node] : nodes) {
+        if (!node.available() || !node.can_reach(stream.consumer) || stream.barred.contains(name)) continue;
+        ranked.push_back(
+            {{before == nullptr || own_share(*before, node) == 0, node.distance_to(stream.consumer),
+              !stream.crew.workers.contains(name), -node.room_for(stream.consumer), node.crews},
+             &node});
+    }
+    std::ranges::stable_sort(ranked, {}, &decltype(ranked)::value_type::first);
+    std::vector<Node*> order(ranked.size());
+    std::ranges::transform(ranked, order.begin(), &decltype(ranked)::value_type::second);
+    return order;
+}
+
+/// How much of the rate is missing, and how far its bytes travel.
+std::pair<double, double> cost_of(const Shares& shares, const Stream& stream) {
+    std::pair<double, double> cost{stream.spec.rate(), 0};
+    for (const auto& [node, share] : shares) {
+        cost.first -= share;
+        cost.second += share * node->distance_to(stream.consumer);
+    }
+    return cost;
+}
+
+Shares best_shares(const Stream& stream, const std::vector<Node*>& order) {
+    Shares shares;
+    double left = stream.spec.rate();
+    for (auto first = order.begin(); first != order.end() && left > kSlack;) {
+        const auto room = [&](const Node* node) {
+            return node->room_for(stream.consumer) + own_share(stream, *node);
+        };
+        // Of those equally near, one that holds all the rest is better than several.
+        const auto end = std::find_if(first, order.end(), [&](const Node* node) {
+            return node->distance_to(stream.consumer) > (*first)->distance_to(stream.consumer);
+        });
+        const auto whole = std::find_if(first, end, [&](const Node* node) { return room(node) >= left; });
+        Node* node = whole == end ? *first : *whole;
+        if (room(node) > kSlack) left -= shares[node] = std::min(room(node), left);
+        ++first;
+    }
+    return shares;
+}
+
+/// Starts to move one of the others off a producer that the stream would rather have. True if it did.
+bool make_room(const Stream& stream, const std::vector<Node*>& order, int worst,
+               const std::vector<Stream*>& others) {
+    for (Stream* other : others) {
+        for (auto& [name, worker] : other->crew.workers) {
+            if (other == &stream || worker.share == 0 || !worker.stays() ||
+                worker.node->distance_to(stream.consumer) >= worst)
+                continue;
+            const auto target = std::ranges::find_if(order, [&, &from = worker](const Node* node) {
+                return node->distance_to(stream.consumer) >= worst &&
+                       node->distance_to(other->consumer) <= from.node->distance_to(other->consumer) &&
+                       node->can_reach(other->consumer) && node->room_for(other->consumer) >= from.share &&
+                       !other->crew.workers.contains(node->name) && !other->barred.contains(node->name);
+            });
+            if (target == order.end()) continue;
+            worker.leaving = true;
+            other->book(other->hire(**target), worker.share);
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+std::string refusal_of(const std::map<std::string, double>& rates, const Nodes& nodes) {
+    std::map<const Node*, std::pair<double, double>> room;  // Of its processors, and of its link.
+    const auto or_endless = [](double limit) { return limit > 0 ? limit : HUGE_VAL; };
+    for (const auto& [name, node] : nodes) {
+        if (node.available()) room[&node] = {or_endless(node.capacity), or_endless(node.facts.bandwidth())};
+    }
+    std::map<const Node*, double> left;
+    std::map<const Node*, double> remote;
+    double asked = 0;
+    for (const auto& [name, rate] : rates) {
+        if (nodes.contains(name)) asked += left[&nodes.at(name)] = rate;
+    }
+    for (const bool on_link : {false, true}) {
+        for (auto& [consumer, rate] : left) {
+            for (auto& [producer, free] : room) {
+                if (!producer->can_reach(*consumer) || (producer->distance_to(*consumer) > 0) != on_link)
+                    continue;
+                const double share = std::min({rate, free.first, on_link ? free.second : HUGE_VAL});
+                rate -= share;
+                free.first -= share;
+                if (on_link) free.second -= share, remote[consumer] += share;
+            }
+        }
+    }
+    double missing = 0;
+    for (const auto& [consumer, rate] : left) {
+        missing += rate;
+        if (remote[consumer] > or_endless(consumer->facts.bandwidth()))
+            return fmt::format("{} would take {} through its link, which carries {}", consumer->name,
+                               mib(remote[consumer]), mib(consumer->facts.bandwidth()));
+    }
+    if (missing <= kSlack) return {};
+    return fmt::format("with it, paced jobs would need {}, and the producers and their links give {}",
+                       mib(asked), mib(asked - missing));
+}
+
+bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& others) {
+    Shares now;
+    for (auto& [name, worker] : stream.crew.workers) {
+        if (worker.stays() && worker.share > 0) now[worker.node] = worker.share;
+    }
+    const auto [missing, distance] = cost_of(now, stream);
+    if (missing <= kSlack && distance == 0) return true;
+    const std::vector<Node*> order = candidates(stream, nodes);
+    const Shares best = best_shares(stream, order);
+    int worst = 0;
+    for (const auto& [node, share] : best) worst = std::max(worst, node->distance_to(stream.consumer));
+    if (stream.stage == Stream::Stage::staffing && make_room(stream, order, worst, others)) return false;
+
+    const auto [best_missing, best_distance] = cost_of(best, stream);
+    if (best_missing > missing - kSlack && best_distance > distance - stream.spec.rate() / 10)
+        return missing <= kSlack;
+    for (auto& [name, worker] : stream.crew.workers)
+        worker.leaving = !worker.spare && !best.contains(worker.node);
+    for (const auto& [node, share] : best) {
+        Crew::Worker& worker = stream.hire(*node);
+        worker.spare = false;
+        stream.book(worker, share);
+    }
+    return best_missing <= kSlack;
+}
+
+void staff_unbooked(Stream& stream, Nodes& nodes, const Stream* before) {
+    // A producer with less of a job than this spends as long on loading it.
+    constexpr std::uint64_t kLeastBytesEach = 32 << 20;
+    constexpr std::uint64_t kMostProducers = 32;
+    std::uint64_t wanted = std::clamp<std::uint64_t>(stream.total_bytes / kLeastBytesEach, 1, kMostProducers);
+    if (stream.spec.rate() > 0)
+        wanted = before == nullptr ? 1 : std::max<std::size_t>(before->spec.producers(), 1);
+    if (stream.most_producers > 0 && (stream.spec.rate() == 0 || !stream.spec.queued()))
+        wanted = stream.most_producers;
+    const auto staying = [&] {
+        return static_cast<std::uint64_t>(std::ranges::count_if(stream.crew.workers, [](const auto& entry) {
+            return entry.second.stays() && !entry.second.spare;
+        }));
+    };
+    if (staying() >= wanted) return;
+    for (Node* node : candidates(stream, nodes, before)) {
+        Crew::Worker& worker = stream.hire(*node);
+        worker.spare = worker.leaving = false;
+        if (staying() >= wanted) return;
+    }
+}
+
+void hire_spares(Stream& stream, Nodes& nodes) {
+    std::uint32_t spares = std::ranges::count_if(
+        stream.crew.workers, [](const auto& entry) { return entry.second.spare && entry.second.stays(); });
+    if (spares >= stream.spec.spares()) return;
+    for (Node* node : candidates(stream, nodes)) {
+        if (spares < stream.spec.spares() && !stream.crew.workers.contains(node->name))
+            stream.hire(*node).spare = true, ++spares;
+    }
+}
+
+}  // namespace pressfeed::control

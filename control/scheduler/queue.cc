@@ -1,0 +1,316 @@
+// A job's life in the scheduler: admitted, kept, queued, active and finished.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "control/protocol/job.h"
+#include "control/scheduler/placement.h"
+#include "control/scheduler/scheduler.h"
+
+namespace pressfeed::control {
+namespace {
+
+using Stage = Stream::Stage;
+
+constexpr std::size_t kActiveJobs = 2;  // On one consumer.
+
+}  // namespace
+
+void Scheduler::submit(const std::string& client, std::uint64_t id, const wire::Job& spec) {
+    // A client repeats itself until it is answered.
+    if (const auto known = jobs_.find(id); known != jobs_.end()) {
+        known->second.client = client;
+        return tell_client(known->second);
+    }
+    if (const std::string refusal = id % 16 != 0 ? "its id is malformed" : refusal_for(spec);
+        !refusal.empty())
+        return desk_.send(client, id).mutable_finished()->set_error("the job was refused: " + refusal);
+    wire::Record record;
+    record.set_id(id);
+    record.set_number(last_number_ + 1);
+    *record.mutable_job() = spec;
+    Job& job = enlist(record);
+    job.client = client;
+    keep_inputs(job, false);
+    if (!job.keeping) accept(job, {});
+}
+
+std::string Scheduler::refusal_for(const wire::Job& spec) const {
+    if (jobs_.size() >= kMaxJobs) return fmt::format("the queue holds its limit of {} jobs", kMaxJobs);
+    if (spec.legs().empty() || spec.legs_size() > 16) return "it needs 1 to 16 consumers";
+    std::map<std::string, double> rates;
+    try {
+        for (int leg = 0; leg < spec.legs_size(); ++leg) {
+            const std::string& name = spec.legs(leg).consumer();
+            if (spec.queued() && !(nodes_.contains(name) && nodes_.at(name).facts.consumer()))
+                return fmt::format("there is no consumer called '{}'", name);
+            if (spec.queued() && nodes_.at(name).draining)
+                return fmt::format("the consumer {} is draining", name);
+            const wire::Job part = leg_of(spec, leg);
+            std::ignore = layout_of(part);
+            if (!rates.emplace(name, part.rate()).second)
+                return fmt::format("it names the consumer {} twice", name);
+        }
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+    if (!spec.queued()) return {};
+    if (std::ranges::none_of(nodes_, [](const auto& entry) { return entry.second.available(); }))
+        return "there is no producer";
+    if (spec.rate() == 0) return {};
+    // A consumer prints one job at a time, so it needs only the highest of their rates.
+    for (const auto& [number, job] : numbered_) {
+        for (std::size_t leg = 0; leg < job->rates.size() && job->record.state() != wire::Record::FINISHED;
+             ++leg) {
+            double& rate = rates[job->record.job().legs(static_cast<int>(leg)).consumer()];
+            rate = std::max(rate, job->rates[leg]);
+        }
+    }
+    return refusal_of(rates, nodes_);
+}
+
+Scheduler::Job& Scheduler::enlist(const wire::Record& record) {
+    Job& job = jobs_[record.id()];
+    job.record = record;
+    job.bytes = layout_of(record.job()).total_bytes();
+    numbered_[record.number()] = &job;
+    last_number_ = std::max(last_number_, record.number());
+    for (int leg = 0; leg < record.job().legs_size() && record.state() != wire::Record::FINISHED; ++leg) {
+        Queue& queue = queues_[record.job().legs(leg).consumer()];
+        queue.waiting[record.number()] = &job;
+        queue.attended = std::max(queue.attended, desk_.now);
+        job.rates.push_back(record.job().rate() == 0 ? 0 : leg_of(record.job(), leg).rate());
+    }
+    return job;
+}
+
+// The consumer is the one node that a job cannot do without, so inputs are safe there whichever scheduler
+// leads.
+void Scheduler::keep_inputs(Job& job, bool release) {
+    const wire::Job& spec = job.record.job();
+    const auto keeper = nodes_.find(spec.legs(0).consumer());
+    if (!spec.queued() || spec.inputs().empty() || spec.inputs(0).live() || keeper == nodes_.end()) return;
+    job.keeping = !release;
+    wire::Keep& keep = *desk_.send(keeper->second.address, job.record.id()).mutable_keep();
+    keep.set_release(release);
+    if (!release) *keep.mutable_inputs() = spec.inputs();
+    if (!job.accepted) keep.set_source(spec.source());
+}
+
+void Scheduler::accept(Job& job, const std::string& error) {
+    if (job.record.state() == wire::Record::FINISHED) return;
+    job.keeping = false;
+    if (!error.empty()) return fail(job, error);
+    if (!std::exchange(job.accepted, true)) store(job, true);
+    tell_client(job);
+    for (const wire::Leg& leg : job.record.job().legs()) activate_next(leg.consumer());
+}
+
+void Scheduler::store(Job& job, bool whole) {
+    if (!job.record.job().queued() || !job.accepted) return;
+    std::unique_ptr<wire::Job> spec(whole ? nullptr : job.record.release_job());
+    *desk_.send(kJournal, job.record.id()).mutable_record() = job.record;
+    if (spec) job.record.set_allocated_job(spec.release());
+}
+
+void Scheduler::activate_next(const std::string& consumer) {
+    const auto first_in = [](const Queue& queue) -> Job* {
+        // After a change of scheduler, those that were started are still on their consumers.
+        Job* first = nullptr;
+        for (const auto& [number, job] : queue.waiting) {
+            if (job->record.state() == wire::Record::STARTED) return job;
+            if (first == nullptr && !job->record.held() && job->accepted) first = job;
+            if (first != nullptr && !queue.inherited) break;
+        }
+        return first;
+    };
+    while (Job* job = first_in(queues_[consumer])) {
+        const auto& legs = job->record.job().legs();
+        const bool ready = std::all_of(legs.begin(), legs.end(), [&](const wire::Leg& leg) {
+            const Queue& queue = queues_[leg.consumer()];
+            const auto node = nodes_.find(leg.consumer());
+            return node != nodes_.end() && !node->second.silent && queue.active.size() < kActiveJobs &&
+                   first_in(queue) == job;
+        });
+        if (!ready || job->keeping) return;
+        activate(*job);
+    }
+}
+
+void Scheduler::activate(Job& job) {
+    const wire::Job& spec = job.record.job();
+    active_.insert(job.record.id());
+    for (int leg = 0; leg < spec.legs_size(); ++leg) {
+        const std::string& name = spec.legs(leg).consumer();
+        queues_[name].waiting.erase(job.record.number());
+        queues_[name].active.push_back(&job);
+        Stream& stream =
+            job.streams.emplace_back(desk_, job.record.id() + leg, leg_of(spec, leg), nodes_.at(name));
+        if (spec.queued() && !spec.inputs().empty() && !spec.inputs(0).live())
+            stream.spec.set_source(nodes_.at(spec.legs(0).consumer()).facts.data_address());
+        stream.started = job.record.state() == wire::Record::STARTED;
+        stream.paused = job.record.held() && spec.rate() == 0;
+        if (stream.started) stream.spec.set_band_bytes(job.record.band_bytes(leg));
+        stream.short_handed = true;
+    }
+    advance(job);
+}
+
+void Scheduler::staff(Job& job) {
+    for (Stream& stream : job.streams) {
+        if (!std::exchange(stream.short_handed, false) || stream.stage >= Stage::ending) continue;
+        const Job* first = queues_[stream.consumer.name].active.front();
+        const auto before = std::ranges::find_if(
+            first->streams, [&](const Stream& other) { return &other.consumer == &stream.consumer; });
+        // The next job fills its ring on what is booked for the one that prints, and books when that has
+        // ended.
+        const bool books = stream.spec.queued() && stream.spec.rate() > 0 && first == &job;
+        const bool placed =
+            !books ||
+            place_paced(stream, nodes_, stream.stage == Stage::staffing ? streams() : std::vector<Stream*>());
+        if (!books || (!placed && stream.started))
+            staff_unbooked(stream, nodes_, first == &job ? nullptr : &*before);
+        hire_spares(stream, nodes_);
+        const std::size_t least = stream.spec.queued() ? 1 : stream.most_producers;
+        if (stream.stage == Stage::staffing && (placed || stream.started) && stream.crew.answering() >= least)
+            stream.reserve();
+    }
+}
+
+bool Scheduler::may_go(const Job& job) const {
+    std::set<const Job*> before;
+    for (const Stream& stream : job.streams) {
+        // A consumer that lacks a started job cannot say whether it printed, so it must have confirmed it. Legs start together, so each
+        // must have its ring full.
+        if (stream.stage <= Stage::reserving || stream.stage >= Stage::ending ||
+            (job.streams.size() > 1 && !stream.primed))
+            return false;
+        before.insert(queues_.at(stream.consumer.name).active.front());
+    }
+    return before.size() == 1 && !job.record.held() &&
+           (*before.begin() == &job || (*before.begin())->record.state() == wire::Record::STARTED);
+}
+
+void Scheduler::advance(Job& job) {
+    staff(job);
+    double furthest = 1;
+    for (Stream& stream : job.streams) {
+        if (job.streams.size() > 1)
+            furthest = std::min(furthest, stream.share_done() + 2 * stream.share_in_ring());
+        if (desk_.now - stream.staffed < kPatience || stream.stage >= Stage::ending) continue;
+        if (stream.stage != Stage::staffing || stream.started) {
+            stream.fail(fmt::format("no producer answered for {} seconds", kPatience.count()));
+        } else if (!stream.spec.queued()) {
+            stream.fail(
+                fmt::format("{} of {} producers joined in {} seconds: each needs this address, the same "
+                            "cluster key and the same transport",
+                            stream.crew.answering(), stream.most_producers, kPatience.count()));
+        }
+    }
+    const auto failed =
+        std::ranges::find_if(job.streams, [](const Stream& stream) { return !stream.failure().empty(); });
+    for (Stream& stream : job.streams) {
+        if (failed != job.streams.end() && stream.stage < Stage::ending) stream.fail(failed->failure());
+        stream.advance(furthest);
+        capacity_changed_ |= stream.short_handed;
+    }
+    if (job.record.state() == wire::Record::QUEUED && may_go(job)) {
+        job.record.set_state(wire::Record::STARTED);
+        for (const Stream& stream : job.streams) job.record.add_band_bytes(stream.spec.band_bytes());
+        store(job, false);
+        for (Stream& stream : job.streams) stream.go();
+    }
+    if (!std::ranges::all_of(job.streams,
+                             [](const Stream& stream) { return stream.stage == Stage::finished; }))
+        return;
+
+    if (std::ranges::all_of(job.streams, [](const Stream& stream) { return stream.outcome.withdrawn(); })) {
+        job.record.set_state(wire::Record::QUEUED);
+        job.record.clear_band_bytes();
+        store(job, false);
+        return deactivate(job);
+    }
+    wire::Finished result = job.streams.front().outcome;
+    for (const Stream& stream : job.streams) {
+        if (result.error().empty()) result.set_error(stream.outcome.error());
+        if (job.streams.size() > 1) *result.add_legs() = stream.outcome;
+    }
+    finish(job, std::move(result));
+}
+
+// Only a consumer knows whether it is too late to fail, so an active job ends when they say so.
+void Scheduler::fail(Job& job, const std::string& reason) {
+    for (Stream& stream : job.streams) stream.fail(reason);
+    if (!job.streams.empty()) return advance(job);
+    wire::Finished result;
+    result.set_error(reason);
+    finish(job, result);
+}
+
+void Scheduler::finish(Job& job, wire::Finished result) {
+    job.record.set_pages_done(job.streams.empty() ? 0 : job.record.job().pages_size());
+    for (const Stream& stream : job.streams)
+        job.record.set_pages_done(std::min(job.record.pages_done(), stream.pages_done()));
+    job.record.set_state(wire::Record::FINISHED);
+    *job.record.mutable_result() = std::move(result);
+    store(job, false);
+    keep_inputs(job, true);
+    finished_.push_back(job.record.id());
+    deactivate(job);
+    tell_client(job);
+    // The newest is kept even so, since the next number follows from it.
+    while (finished_.size() > kFinishedJobsKept &&
+           jobs_.at(finished_.front()).record.number() < last_number_ &&
+           finished_.front() != job.record.id()) {
+        Job& old = jobs_.at(finished_.front());
+        old.record.set_state(wire::Record::FORGOTTEN);
+        store(old, false);
+        numbered_.erase(old.record.number());
+        jobs_.erase(finished_.front());
+        finished_.pop_front();
+    }
+}
+
+void Scheduler::deactivate(Job& job) {
+    for (const Stream& stream : job.streams) {
+        for (const auto& [name, worker] : stream.crew.workers)
+            desk_.send(worker.node->address, stream.id).mutable_cleanup();
+        desk_.send(stream.consumer.address, stream.id).mutable_cleanup();
+        capacity_changed_ |= stream.spec.rate() > 0;
+    }
+    job.streams.clear();
+    active_.erase(job.record.id());
+    const auto legs = job.record.job().legs();
+    for (const wire::Leg& leg : legs) {
+        Queue& queue = queues_[leg.consumer()];
+        std::erase(queue.active, &job);
+        queue.waiting[job.record.number()] = &job;
+        if (job.record.state() == wire::Record::FINISHED) queue.waiting.erase(job.record.number());
+    }
+    for (const wire::Leg& leg : legs) {
+        if (const Queue& queue = queues_[leg.consumer()]; !queue.active.empty()) {
+            for (Stream& stream : queue.active.front()->streams) stream.short_handed = true;
+            advance(*queue.active.front());
+        }
+        activate_next(leg.consumer());
+    }
+}
+
+void Scheduler::tell_client(const Job& job) {
+    if (job.client.empty()) return;
+    if (job.record.state() == wire::Record::FINISHED) {
+        wire::Finished& result = *desk_.send(job.client, job.record.id()).mutable_finished() =
+            job.record.result();
+        if (job.accepted && job.record.job().queued()) result.set_number(job.record.number());
+        return;
+    }
+    wire::Accepted& news = *desk_.send(job.client, job.record.id()).mutable_accepted();
+    if (job.accepted) news.set_number(job.record.number());
+    for (const Stream& stream : job.streams) {
+        news.set_share_done(&stream == &job.streams.front()
+                                ? stream.share_done()
+                                : std::min(news.share_done(), stream.share_done()));
+    }
+}
+
+}  // namespace pressfeed::control

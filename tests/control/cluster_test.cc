@@ -1,0 +1,183 @@
+// A long-running cluster of real processes, on loopback.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <list>
+#include <map>
+
+#include "control/protocol/key_file.h"
+#include "control/protocol/link.h"
+#include "io/net/socket.h"
+#include "tests/support/pdf.h"
+
+namespace pressfeed::test {
+namespace {
+
+std::string free_address() { return io::local_address(io::listen_tcp("127.0.0.1")); }
+
+class Cluster : public testing::Test {
+protected:
+    Process& start(const std::string& name, const Names& words) {
+        nodes.erase(name);
+        return nodes.try_emplace(name, Names{kPressfeed} + words + Names{"--key", key}).first->second;
+    }
+    void start_scheduler() {
+        start("scheduler", {"scheduler", "--listen", address, "--journal", folder / "journal"});
+    }
+    void start_node(const std::string& name, const Names& words) {
+        start(name, words + Names{"--scheduler", address, "--cache", folder / name + "-cache"});
+        await([&] { return status().out.find(fmt::format(R"("name":"{}")", name)) != std::string::npos; });
+    }
+    void start_producer(const std::string& name, const Names& options = {}) {
+        start_node(name,
+                   Names{"producer", "--name", name, "--threads", "1", "--capacity", "100MiB/s"} + options);
+    }
+    void start_consumer(const std::string& name, const Names& options = {}) {
+        start_node(name, Names{"consumer", name, "-o", folder / name} + options);
+    }
+    void start_small_cluster() {
+        start_scheduler();
+        start_producer("p1");
+        start_consumer("press");
+    }
+
+    [[nodiscard]] Names command(const Names& words) const {
+        return Names{kPressfeed} + words + Names{"--scheduler", address, "--key", key};
+    }
+    [[nodiscard]] Result status() const { return run(command({"status", "--json"})); }
+    [[nodiscard]] Names printing(const Names& options) const {
+        return command(Names{"print", "--json"} + job + options);
+    }
+    void await_state(int number, const std::string& state) const {
+        const std::string pointer = fmt::format("/jobs/{}/state", number - 1);
+        await([&] {
+            const Result now = status();
+            return now.has(pointer) && now.text(pointer) == state;
+        });
+    }
+    [[nodiscard]] Names expected() const { return print(job + Names{"--format", "null"}).hashes(); }
+
+    Folder folder;
+    std::string key = write_text(folder / "key", control::key_file_text(control::Network::new_key()));
+    std::string address = free_address();
+    Names job{write_tiff(folder / "a.tif", noise({600, 900}, 3)), "--dpi", "600"};  // 2 MB of drops.
+    const Names slowly{"--to", "press", "--rate", "1MiB/s", "--reaction", "1s"};
+    std::map<std::string, Process> nodes;
+};
+
+TEST_F(Cluster, PrintsWhatOneCommandDoesAndReplacesNoFile) {
+    start_small_cluster();
+    start_consumer("far", {"--host", "elsewhere"});
+    Pdf pdf;
+    job.push_back(pdf.page("1 0 0 rg 9 9 30 30 re f").write(folder / "b.pdf"));
+    for (const char* to : {"press", "press", "far"}) {
+        const Result result = run(printing({"--to", to}));
+        EXPECT_EQ(result.hashes(), expected());
+        EXPECT_EQ(result.text("/transport") == "shm", to != std::string("far"));
+        EXPECT_TRUE(std::filesystem::exists(result.text("/pages/1/inks/3/file")));
+    }
+    EXPECT_EQ(list_folder(folder / "press").size(), 2 * list_folder(folder / "far").size());
+    EXPECT_CONTAINS(run(command({"status"})).out, "done");
+}
+
+TEST_F(Cluster, InksGoToDifferentConsumers) {
+    start_small_cluster();
+    start_consumer("black");
+    EXPECT_EQ(run(printing({"--to", "press:cyan,magenta,yellow", "--to", "black:Black"})).hashes(),
+              expected());
+    EXPECT_EQ(list_folder(folder / "black").size(), 2);
+    EXPECT_CONTAINS(run(printing({"--to", "black:Black"})).err, "Cyan goes to 0 consumers");
+}
+
+TEST_F(Cluster, ARefusalGivesItsReason) {
+    start_small_cluster();
+    EXPECT_CONTAINS(run(printing({"--to", "press", "--rate", "200MiB/s"})).err, "would need 200 MiB/s");
+    EXPECT_CONTAINS(run(printing({"--to", "nobody"})).err, "no consumer called 'nobody'");
+    EXPECT_EQ(run(printing({"--to", "press", "-o", folder / "mine"})).status, 2);
+}
+
+TEST_F(Cluster, APressOutlivesAProducerThatIsKilledFrozenOrDrained) {
+    start_scheduler();
+    start_consumer("press");
+    start_producer("p0");
+    int round = 0;
+    for (const int signal : {SIGKILL, SIGSTOP, SIGTERM}) {
+        Process client(printing(slowly + Names{"--band-size", "64KiB"}));
+        await_state(++round, "printing");
+        start_producer(fmt::format("p{}", round));
+        kill(nodes.at(fmt::format("p{}", round - 1)).pid(), signal);
+        EXPECT_EQ(client.wait().hashes(), expected()) << signal;
+    }
+}
+
+TEST_F(Cluster, AcceptedJobsOutliveTheSchedulerAndPrintOnce) {
+    start_small_cluster();
+    Process client(printing(slowly));
+    await_state(1, "printing");
+    const Names hashes = expected();
+    EXPECT_EQ(run(printing({"--to", "press", "--detach"})).number("/job"), 2);
+    std::filesystem::remove(job[0]);
+    kill(nodes.at("scheduler").pid(), SIGKILL);
+    start_scheduler();
+    EXPECT_EQ(client.wait().hashes(), hashes);
+    await_state(2, "done");
+    EXPECT_EQ(list_folder(folder / "press").size(), 10);
+}
+
+TEST_F(Cluster, JobsAreHeldCancelledAndReprinted) {
+    start_small_cluster();
+    job.push_back(write_tiff(folder / "b.tif", noise({50, 50}, 3)));
+    run(printing({"--to", "press", "--rate", "20KiB/s", "--detach"}));
+    await_state(1, "printing");
+    run(printing({"--to", "press", "--detach"}));
+    EXPECT_EQ(run(command({"hold", "2"})).status, 0);
+    EXPECT_EQ(run(command({"cancel", "1"})).status, 0);
+    await_state(1, "cancelled");
+    EXPECT_EQ(status().text("/jobs/1/state"), "held");
+    run(command({"resume", "2"}));
+    await_state(2, "done");
+    EXPECT_EQ(run(command({"reprint", "2", "--from-page", "2"})).out, "3\n");
+    await_state(3, "done");
+    EXPECT_EQ(list_folder(folder / "press").size(), 9 + 5);
+}
+
+TEST_F(Cluster, AStreamPrintsAsItsFileDoes) {
+    start_small_cluster();
+    const ByteVector pixels = noise({900, 2000}, 3).pixels;
+    const std::string image = "P6 900 2000 255\n" + std::string(pixels.begin(), pixels.end());
+    job = {write_text(folder / "a.ppm", image), "--width", "2in"};
+    const auto piped = [&](const Names& words) {
+        return run(Names{"sh", "-c", R"(cat "$0" | "$@")", job[0]} + words);
+    };
+    const Names streamed{"print", "--json", "-", "--width", "2in"};
+    EXPECT_EQ(piped(command(streamed + Names{"--to", "press"})).hashes(), expected());
+    EXPECT_EQ(piped(Names{kPressfeed} + streamed + Names{"--format", "null"}).hashes(), expected());
+    write_text(job[0], image.substr(0, image.size() - 9));
+    EXPECT_CONTAINS(piped(command(streamed + Names{"--to", "press"})).err, "ends before its image does");
+}
+
+TEST_F(Cluster, AStandbyTakesOverThroughEtcd) {
+    const std::string url = "http://" + free_address();
+    const std::string peer = "http://" + free_address();
+    const Process etcd({"etcd", "--data-dir", folder / "etcd", "--listen-client-urls", url,
+                        "--advertise-client-urls", url, "--listen-peer-urls", peer,
+                        "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer});
+    const std::string standby = free_address();
+    const Process& first = start("first", {"scheduler", "--listen", address, "--etcd", url});
+    address += "," + standby;
+    start_producer("p1");
+    start_consumer("press");
+    start("second", {"scheduler", "--listen", standby, "--etcd", url});
+    Process client(printing({"--to", "press", "--rate", "300KiB/s", "--reaction", "5s"}));
+    await_state(1, "printing");
+    kill(first.pid(), SIGSTOP);
+    EXPECT_EQ(run(printing({"--to", "press", "--detach"})).number("/job"), 2);
+    kill(first.pid(), SIGCONT);
+    EXPECT_EQ(client.wait().hashes(), expected());
+    await_state(2, "done");
+    EXPECT_EQ(list_folder(folder / "press").size(), 10);
+}
+
+}  // namespace
+}  // namespace pressfeed::test
