@@ -20,8 +20,18 @@ control_needs = [
   dependency('tomlplusplus'),
   dependency('libsodium'),
   dependency('sqlite3'),
-  dependency('cpp-httplib'),
 ]
+
+http_module = shared_module(
+  'pressfeed-http',
+  'http/client.cc',
+  name_prefix: '',
+  gnu_symbol_visibility: 'hidden',
+  include_directories: top,
+  dependencies: dependency('cpp-httplib'),
+  install: true,
+  install_dir: module_dir,
+)
 
 control = declare_dependency(
   sources: messages[1],
@@ -56,9 +66,11 @@ control = declare_dependency(
     'cli/units.cc',
     'journal/etcd_journal.cc',
     'journal/sqlite_journal.cc',
+    'journal/writer.cc',
     'node/capacity.cc',
     'node/client.cc',
     'node/consumer.cc',
+    'node/consumer_stream.cc',
     'node/copied_job.cc',
     'node/embedded_cluster.cc',
     'node/file_names.cc',
@@ -86,6 +98,7 @@ control = declare_dependency(
     'scheduler/crew.cc',
     'scheduler/node.cc',
     'scheduler/orders.cc',
+    'scheduler/outbox.cc',
     'scheduler/placement.cc',
     'scheduler/queue.cc',
     'scheduler/scheduler.cc',

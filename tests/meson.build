@@ -34,6 +34,7 @@ tests = executable(
   'support/files.cc',
   'support/images.cc',
   'support/main.cc',
+  'support/model_cluster.cc',
   'support/pdf.cc',
   'support/program.cc',
   'support/render.cc',
@@ -47,4 +48,4 @@ tests = executable(
   override_options: ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : '0')],
   build_by_default: false,
 )
-test('all', tests, depends: [pressfeed, interpreter, dpdk_module], timeout: 900)
+test('all', tests, depends: [pressfeed, interpreter, dpdk_module, http_module], timeout: 900)

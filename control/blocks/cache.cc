@@ -1,7 +1,7 @@
 #include "control/blocks/cache.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sodium.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -25,7 +25,8 @@ constexpr std::uint64_t kRunBlocks = 16;
 
 std::string id_of(const wire::Input& input) {
     std::string id(16, '\0');
-    const std::string summary = fmt::format("{} {:x}", input.size(), fmt::join(input.blocks(), " "));
+    std::string summary = std::to_string(input.size());
+    for (const std::uint64_t checksum : input.blocks()) summary += fmt::format(" {:x}", checksum);
     crypto_generichash(reinterpret_cast<unsigned char*>(id.data()), id.size(),
                        reinterpret_cast<const unsigned char*>(summary.data()), summary.size(), nullptr, 0);
     return id;
@@ -93,10 +94,12 @@ void CachedInput::fetch_run(std::uint64_t first, std::uint64_t end, BlockClient&
     while (first < end) checked_[first++] = true;
 }
 
-void CachedInput::sync() const {
+void CachedInput::sync() {
+    if (synced_) return;
     io::check(fdatasync(in_use_.get()), path_.native());
     const io::Descriptor folder(::open(path_.parent_path().c_str(), O_RDONLY | O_CLOEXEC), path_.native());
     io::check(fsync(folder.get()), path_.native());
+    synced_ = true;
 }
 
 Block CachedInput::block(std::uint64_t number) const {
@@ -124,11 +127,9 @@ std::shared_ptr<CachedInput> InputCache::open(const wire::Input& input) {
     const io::Descriptor folder(::open(options_.folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                                 options_.folder.native());
     flock(folder.get(), LOCK_EX);
-    const fs::path path =
-        options_.folder /
-        fmt::format("{:02x}{}",
-                    fmt::join(std::vector<unsigned char>(input.id().begin(), input.id().end()), ""),
-                    kExtension);
+    std::string name;
+    for (const unsigned char byte : input.id()) name += fmt::format("{:02x}", byte);
+    const fs::path path = options_.folder / (name += kExtension);
     if (!fs::exists(path)) make_room(input.size());
     last_ = std::make_shared<CachedInput>(input, path);
     open_[input.id()] = last_;

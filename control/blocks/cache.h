@@ -17,8 +17,8 @@ public:
     /// Makes sure of the blocks that hold these bytes. Another thread or process that is fetching them is
     /// waited for.
     void fetch(std::uint64_t offset, std::uint64_t size, BlockClient& client);
-    /// Returns once what has been fetched would outlast a power cut.
-    void sync() const;
+    /// For when it is whole. Returns once it would outlast a power cut.
+    void sync();
     [[nodiscard]] Block block(std::uint64_t number) const;
     /// Right wherever it has been fetched.
     [[nodiscard]] const std::shared_ptr<io::InputFile>& file() const { return file_; }
@@ -32,6 +32,7 @@ private:
     io::Descriptor in_use_;
     std::shared_ptr<io::InputFile> file_;
     std::vector<std::atomic<bool>> checked_;
+    std::atomic<bool> synced_ = false;
 };
 
 struct CacheOptions {
@@ -55,8 +56,8 @@ private:
     CacheOptions options_;
     std::mutex mutex_;
     std::map<std::string, std::weak_ptr<CachedInput>> open_;
-    std::shared_ptr<CachedInput>
-        last_;  // The same file often comes again at once, and is then not checked again.
+    // The same file often comes again at once, and is then not checked again.
+    std::shared_ptr<CachedInput> last_;
 };
 
 /// Reads all of it.

@@ -155,6 +155,7 @@ void BlockClient::get(const wire::Input& input, std::uint64_t first, io::Bytes o
 void BlockClient::abandon() {
     const std::lock_guard lock(mutex_);
     abandoned_ = true;
+    idle_.clear();
     for (const io::Descriptor& socket : busy_) io::hang_up(socket);
 }
 

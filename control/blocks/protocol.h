@@ -58,7 +58,7 @@ public:
 
     /// Fills `out` with the blocks from `first` on, each checked. Throws if they cannot be had.
     void get(const wire::Input& input, std::uint64_t first, io::Bytes out);
-    /// Makes calls that wait, and all later ones, throw.
+    /// Closes its connections, and makes calls that wait, and all later ones, throw.
     void abandon();
     [[nodiscard]] bool abandoned() const { return abandoned_; }
 

@@ -1,5 +1,6 @@
 #include "control/cli/cluster_commands.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "control/cli/status_report.h"
@@ -39,6 +40,19 @@ bool await_stop(const io::Interrupts& interrupts, int fd = -1) {
     return true;
 }
 
+int status_after(const Dismissal& dismissal) {
+    if (!dismissal.refusal().empty()) io::fail("the scheduler refuses this node: {}", dismissal.refusal());
+    return 0;
+}
+
+/// A queued input, like a connected node, takes descriptors, and the usual soft limit is 1,024.
+void allow_many_files() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
 
 Connection::Connection(const Access& access)
@@ -62,13 +76,13 @@ std::optional<std::string> choose_transport(dataplane::TransportOptions& transpo
 }
 
 int run_scheduler(const SchedulerOptions& options) {
-    if (!options.etcd.empty() && !options.journal.empty())
-        throw UsageError("give --etcd or --journal, not both");
+    if (!options.etcd.empty() && !options.state.empty()) throw UsageError("give --etcd or --state, not both");
+    allow_many_files();
     const io::Interrupts interrupts;
     const Network network(load_cluster_key(options.key_file));
     const auto folder = [&] {
-        return options.journal.empty() ? io::user_folder("XDG_STATE_HOME", ".local/state", "--journal")
-                                       : std::filesystem::path(options.journal);
+        return options.state.empty() ? io::user_folder("XDG_STATE_HOME", ".local/state", "--state")
+                                     : std::filesystem::path(options.state);
     };
     const SchedulerNode scheduler(
         network, options.listen,
@@ -90,12 +104,11 @@ int run_producer(ProducerOptions options, const Access& access) {
     if (options.serves_others && !options.capacity_is_given)
         options.capacity = measure_capacity(options.threads);
     Producer producer(connection.network, options);
-    if (await_stop(interrupts, producer.dismissed().fd()) && options.serves_others) {
+    if (await_stop(interrupts, producer.dismissal().fd()) && options.serves_others) {
         producer.drain();
-        await_stop(interrupts, producer.dismissed().fd());
+        await_stop(interrupts, producer.dismissal().fd());
     }
-    if (!producer.refusal().empty()) io::fail("the scheduler refuses this producer: {}", producer.refusal());
-    return 0;
+    return status_after(producer.dismissal());
 }
 
 int run_consumer(ConsumerOptions options, const Access& access) {
@@ -104,13 +117,13 @@ int run_consumer(ConsumerOptions options, const Access& access) {
     }
     const Connection connection(access);
     const io::Interrupts interrupts;
+    allow_many_files();
     options.serves_others = true;
     options.own.set_folder(std::filesystem::absolute(options.own.folder()).lexically_normal());
     complete(options, connection);
     const Consumer consumer(connection.network, options);
-    if (!await_stop(interrupts, consumer.dismissed().fd()))
-        io::fail("the scheduler refuses this consumer: {}", consumer.refusal());
-    return 0;
+    await_stop(interrupts, consumer.dismissal().fd());
+    return status_after(consumer.dismissal());
 }
 
 int run_status(const Access& access, bool watch, bool json) {

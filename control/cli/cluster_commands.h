@@ -8,7 +8,7 @@ namespace pressfeed::control {
 
 /// How a long-running cluster is reached.
 struct Access {
-    std::string scheduler;  // Endpoints with commas between them, or "auto".
+    std::string scheduler = "tcp://127.0.0.1:7465";  // Endpoints with commas between them, or "auto".
     std::string key_file;
 };
 
@@ -22,7 +22,7 @@ struct Connection {
 struct SchedulerOptions {
     std::string listen;
     std::string key_file;
-    std::string journal;
+    std::string state;
     std::string etcd;
     bool announce = false;
 };

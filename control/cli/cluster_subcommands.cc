@@ -6,7 +6,7 @@ namespace pressfeed::control {
 namespace {
 
 void add_access_options(Options& options, Access& access) {
-    add_scheduler_option(options, access.scheduler, Count::required);
+    add_scheduler_option(options, access.scheduler, " [127.0.0.1:7465]");
     add_key_option(options, access.key_file);
 }
 
@@ -31,8 +31,8 @@ Subcommand scheduler() {
     options.add("--listen", "HOST:PORT", "Where nodes and clients connect", "127.0.0.1:7465",
                 [&](Text text) { s.listen = parse_endpoint(text); });
     add_key_option(options, s.key_file);
-    options.add("--journal", "DIR", "Where accepted jobs are recorded [the state folder]",
-                [&](Text text) { s.journal = text; });
+    options.add("--state", "DIR", "Where accepted jobs are recorded [the user's state folder]",
+                [&](Text text) { s.state = text; });
     options.add("--etcd", "URL,...", "Record them in etcd instead, and stand by while another leads",
                 [&](Text text) { s.etcd = text; });
     options.add_flag("--announce", "Answer nodes that have --scheduler auto", s.announce);
@@ -89,23 +89,28 @@ Subcommand consumer() {
     ConsumerOptions& node = settings->node;
     Options options;
     options.add(
-        "NAME", "", "What print --to calls it", [&](Text text) { node.name = short_name(text); },
+        "--name", "NAME", "What print --to calls it",
+        [&](Text text) {
+            if (text.find(':') != std::string::npos)
+                throw UsageError("a colon would part the name from its inks in --to");
+            node.name = short_name(text);
+        },
         Count::required);
     add_access_options(options, settings->access);
-    add_output_options(options, node.own, settings->wants_files);
+    add_output_options(options, node.own, settings->wants_files, "24h");
     add_printer_choice(options, node.printer);
     add_node_options(options, node, node.cache);
-    return {
-        "",
-        "consumer",
-        "Feed one printer's driver, or a folder, with a scheduler's jobs",
-        "Example:\n  pressfeed consumer press1 --scheduler 192.0.2.1:7465 --printer press.toml --ring press1",
-        options,
-        [settings] {
-            wire::Job& own = settings->node.own;
-            if (!own.ring().empty() && !settings->wants_files) own.set_format(wire::Job::NONE);
-            return run_consumer(settings->node, settings->access);
-        }};
+    return {"",
+            "consumer",
+            "Feed one printer's driver, or a folder, with a scheduler's jobs",
+            "Example:\n  pressfeed consumer --name press1 --scheduler 192.0.2.1:7465 --printer press.toml "
+            "--ring press1",
+            options,
+            [settings] {
+                wire::Job& own = settings->node.own;
+                if (!own.ring().empty() && !settings->wants_files) own.set_format(wire::Job::NONE);
+                return run_consumer(settings->node, settings->access);
+            }};
 }
 
 Subcommand status() {
@@ -151,7 +156,7 @@ std::vector<Subcommand> cluster_subcommands() {
             order(wire::Order::CANCEL, "cancel", "End a job"),
             order(wire::Order::REPRINT, "reprint", "Queue a job again, and print its new number"),
             order(wire::Order::DRAIN, "drain",
-                  "Move a producer's work to others and end it, or give a consumer no new jobs")};
+                  "End a producer once others have its work, or a consumer after its queue")};
 }
 
 }  // namespace pressfeed::control

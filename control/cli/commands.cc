@@ -8,7 +8,6 @@
 #include "control/cli/report.h"
 #include "control/cli/terminal.h"
 #include "control/cli/units.h"
-#include "control/node/loaded_job.h"
 #include "control/protocol/job.h"
 #include "io/error.h"
 #include "io/file/staging_folder.h"
@@ -25,20 +24,35 @@ int conclude(const Account& account, const std::string& error, std::string (*sum
     return error.empty() ? 0 : kExitFailed;
 }
 
+int conclude_job(const Report& report, const Destination& to, std::string (*summary)(const Report&),
+                 std::string (*as_json)(const Report&), bool json) {
+    if (!to.detach || !report.result.error().empty())
+        return conclude(report, report.result.error(), summary, as_json, json);
+    output(json ? to_text({{"ok", true}, {"job", report.result.number()}})
+                : std::to_string(report.result.number()));
+    return 0;
+}
+
 }  // namespace
 
 int run_print(PrintRequest request, const Destination& to, bool json) {
+    Submitter submitter(to);
     const auto print = [&] {
-        const Report report = submit_job(
-            to, request.printer,
-            [&](const std::optional<LoadedPrinter>& printer) { return plan_job(request, printer); });
-        if (!to.detach || !report.result.error().empty())
-            return conclude(report, report.result.error(), print_summary, print_json, json);
-        output(json ? to_text({{"ok", true}, {"job", report.result.number()}})
-                    : std::to_string(report.result.number()));
-        return 0;
+        const Report report =
+            submitter.submit(request.printer, [&](const Press& press) { return plan_job(request, press); });
+        return conclude_job(report, to, print_summary, print_json, json);
     };
-    if (std::ranges::count(request.files, "-") == 0) return print();
+    if (std::ranges::count(request.files, "-") == 0) {
+        if (!request.each) return print();
+        // A consumer numbers files whose names are taken; a command's own would replace them.
+        if (to.scheduler.empty()) throw UsageError("--each needs --scheduler");
+        for (const std::string& file : std::exchange(request.files, {})) {
+            request.files = {file};
+            if (const int status = print(); status != 0) return status;
+            io::Interrupts::release();
+        }
+        return 0;
+    }
     if (request.files.size() > 1) throw UsageError("'-' cannot be printed together with files");
     // Each image is a job, since the size of the next is not known until this one has been read.
     for (;; ++request.live_number) {
@@ -46,6 +60,7 @@ int run_print(PrintRequest request, const Destination& to, bool json) {
         if (!request.live && request.live_number == 1) io::fail("standard input: it is empty");
         if (!request.live) return 0;
         if (const int status = print(); status != 0) return status;
+        io::Interrupts::release();
     }
 }
 
@@ -57,9 +72,10 @@ int run_inspect(const std::string& path, const PageChoice& pages, const rip::doc
     return report.contains("error") ? kExitFailed : 0;
 }
 
-int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {
-    cluster.processes = true;
-    cluster.threads = std::max(cluster.threads, 1U);
+int run_feed(wire::Job job, double bytes, std::uint32_t jobs, Destination to, bool json) {
+    constexpr std::size_t kPatternRowBytes = 4096;
+    to.own.processes = true;
+    to.own.threads = std::max(to.own.threads, 1U);
     job.set_pattern(true);
     for (const char* name : rip::kProcessNames) {
         wire::Ink& ink = *job.mutable_printer()->add_inks();
@@ -69,10 +85,15 @@ int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json) {
     wire::Page& page = *job.add_pages();
     page.set_width(kPatternRowBytes / rip::kProcessNames.size());
     page.set_height(static_cast<std::uint32_t>(std::ceil(bytes / kPatternRowBytes)));
-    const Report report = submit_job({cluster}, {}, [&](const std::optional<LoadedPrinter>&) {
-        return PlannedJob{job, 0, {}};
-    });
-    return conclude(report, report.result.error(), feed_summary, feed_json, json);
+    page.set_path("test pattern");
+    Submitter submitter(to);
+    for (; jobs > 0; --jobs) {
+        const Report report = submitter.submit({}, [&](const Press&) { return PlannedJob{job, 0, {}}; });
+        if (const int status = conclude_job(report, to, feed_summary, feed_json, json); status != 0)
+            return status;
+        io::Interrupts::release();
+    }
+    return 0;
 }
 
 int run_driver(const dataplane::SimulatedDriver& driver, bool json) {

@@ -11,7 +11,7 @@ namespace pressfeed::control {
 int run_print(PrintRequest request, const Destination& to, bool json);
 int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
                 bool json);
-int run_feed(wire::Job job, double bytes, ClusterOptions cluster, bool json);
+int run_feed(wire::Job job, double bytes, std::uint32_t jobs, Destination to, bool json);
 int run_driver(const dataplane::SimulatedDriver& driver, bool json);
 int run_rotate(const RotateRequest& request, bool json);
 int run_doctor(bool json);

@@ -90,15 +90,16 @@ std::vector<std::uint32_t> PageChoice::numbers(std::uint32_t count) const {
     return {chosen.begin(), chosen.end()};
 }
 
-PlannedJob plan_job(const PrintRequest& request, const std::optional<LoadedPrinter>& given) {
-    LoadedPrinter printer = given ? *given : load_printer(request.printer);
+PlannedJob plan_job(const PrintRequest& request, const Press& press) {
+    LoadedPrinter printer = press.printer ? *press.printer : load_printer(request.printer);
     PlannedJob planned{request.job, printer.rate, printer.warnings, {}, request.live};
     wire::Job& job = planned.job;
     *job.mutable_printer() = printer.printer;
     if (request.at_nominal_rate && printer.rate == 0)
         throw UsageError("--rate nominal needs a printer file that has a rate");
     // A driver sets its own pace, and the rate only sizes its ring.
-    if (request.at_nominal_rate || (job.rate() == 0 && !job.ring().empty())) job.set_rate(printer.rate);
+    if (request.at_nominal_rate || (job.rate() == 0 && (press.has_driver || !job.ring().empty())))
+        job.set_rate(printer.rate);
 
     PagePlanner planner(request, printer, planned);
     Stems stems;

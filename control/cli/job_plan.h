@@ -22,6 +22,7 @@ struct PageChoice {
 /// What the user asked to print.
 struct PrintRequest {
     std::vector<std::string> files;
+    bool each = false;                 // Each file is a job.
     std::shared_ptr<LiveSource> live;  // What the file "-" is.
     std::uint32_t live_number = 1;     // In its stream.
     PageChoice pages;
@@ -30,6 +31,12 @@ struct PrintRequest {
     SheetRequest sheet;
     bool at_nominal_rate = false;
     wire::Job job;  // Without its pages and printer.
+};
+
+/// What a cluster's consumers say of themselves.
+struct Press {
+    std::optional<LoadedPrinter> printer;
+    bool has_driver = false;
 };
 
 struct PlannedJob {
@@ -42,6 +49,6 @@ struct PlannedJob {
 
 /// Reads the printer file and every image's header, so that what can be known to fail does so before anything
 /// is printed. Lays out and names the pages, and makes sure that no output would replace an input or another.
-PlannedJob plan_job(const PrintRequest& request, const std::optional<LoadedPrinter>& given = {});
+PlannedJob plan_job(const PrintRequest& request, const Press& press = {});
 
 }  // namespace pressfeed::control

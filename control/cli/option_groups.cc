@@ -65,7 +65,7 @@ void add_spool_options(Options& options, wire::Job& job) {
     });
 }
 
-void add_output_options(Options& options, wire::Job& job, bool& wants_files) {
+void add_output_options(Options& options, wire::Job& job, bool& wants_files, Text driver_wait) {
     job.set_folder(".");
     options.add("-o,--output", "DIR", "Folder for the separations [.]", [&](Text text) {
         job.set_folder(text.empty() ? "." : text);
@@ -79,7 +79,7 @@ void add_output_options(Options& options, wire::Job& job, bool& wants_files) {
     wants_files = false;
     options.add("--ring", "NAME", "Feed the driver that attaches to this name; files then need -o",
                 [&](Text text) { job.set_ring(short_name(text)); });
-    options.add("--driver-wait", "TIME", "How long to wait for that driver", "1min",
+    options.add("--driver-wait", "TIME", "How long a job waits for that driver", driver_wait,
                 [&](Text text) { job.set_driver_wait_seconds(wait_of(text)); });
 }
 
@@ -176,21 +176,20 @@ void add_threads_option(Options& options, std::uint32_t& threads) {
                 [&](Text text) { threads = parse_count(text, 1, 256); });
 }
 
-void add_scheduler_option(Options& options, std::string& endpoints, Count count) {
-    options.add(
-        "--scheduler", "HOST:PORT,...", "The scheduler and its standbys, or auto",
-        [&](Text text) {
-            std::istringstream list(text);
-            for (std::string one; std::getline(list >> std::ws, one, ',');)
-                endpoints += fmt::format("{}{}", endpoints.empty() ? "" : ",",
-                                         io::folded(text) == "auto" ? "auto" : parse_endpoint(one));
-            if (endpoints.empty()) throw UsageError("expected HOST:PORT");
-        },
-        count);
+void add_scheduler_option(Options& options, std::string& endpoints, Text preset) {
+    options.add("--scheduler", "HOST:PORT,...", "The scheduler and its standbys, or auto" + preset,
+                [&](Text text) {
+                    std::istringstream list(text);
+                    endpoints.clear();
+                    for (std::string one; std::getline(list >> std::ws, one, ',');)
+                        endpoints += fmt::format("{}{}", endpoints.empty() ? "" : ",",
+                                                 io::folded(text) == "auto" ? "auto" : parse_endpoint(one));
+                    if (endpoints.empty()) throw UsageError("expected HOST:PORT");
+                });
 }
 
 void add_queue_options(Options& options, wire::Job& job, Destination& to) {
-    add_scheduler_option(options, to.scheduler, Count::optional);
+    add_scheduler_option(options, to.scheduler, "");
     options.add(
         "--to", "NAME[:INK,...]", "Its consumer to print on; repeat it to send inks to several",
         [&](Text text) { to.legs.push_back(text); }, Count::any);

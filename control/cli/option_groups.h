@@ -36,7 +36,7 @@ struct TurnChoice {
 
 void add_turn_options(Options& options, Text angle_option, TurnChoice& choice);
 void add_spool_options(Options& options, wire::Job& job);
-void add_output_options(Options& options, wire::Job& job, bool& wants_files);
+void add_output_options(Options& options, wire::Job& job, bool& wants_files, Text driver_wait);
 void add_printer_choice(Options& options, PrinterRequest& printer);
 void add_printer_options(Options& options, PrinterRequest& printer);
 void add_page_options(Options& options, PageChoice& pages, rip::document::Limits& limits);
@@ -44,7 +44,7 @@ void add_sheet_options(Options& options, PrintRequest& request);
 void add_link_options(Options& options, dataplane::TransportOptions& transport);
 void add_threads_option(Options& options, std::uint32_t& threads);
 void add_key_option(Options& options, std::string& key_file);
-void add_scheduler_option(Options& options, std::string& endpoints, Count count);
+void add_scheduler_option(Options& options, std::string& endpoints, Text preset);
 void add_queue_options(Options& options, wire::Job& job, Destination& to);
 void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& cluster, bool* at_nominal_rate);
 

@@ -31,12 +31,6 @@ std::vector<std::pair<wire::Job, wire::Finished>> parts_of(const Report& report)
     return parts;
 }
 
-std::uint64_t bytes_of(const wire::Finished& result) {
-    std::uint64_t bytes = result.legs().empty() ? result.bytes() : 0;
-    for (const wire::Finished& leg : result.legs()) bytes += leg.bytes();
-    return bytes;
-}
-
 Json describe_parts(const Report& report) {
     Json whole;
     const auto append = [](Json& to, const Json& from) {
@@ -57,12 +51,13 @@ Json describe_parts(const Report& report) {
 
 Json describe_run(const Report& report) {
     const wire::Finished& result = report.result;
-    Json json = describe_outcome(result.error(), bytes_of(result));
+    Json json = describe_outcome(result.error(), result.bytes());
     if (result.number() != 0) json["job"] = result.number();
     if (result.has_gap_seconds()) json["gap_seconds"] = result.gap_seconds();
     json.update({{"seconds", report.seconds},
                  {"first_band_seconds", report.first_band_seconds},
                  {"drain_seconds", result.drain_seconds()},
+                 {"longest_wait_seconds", result.longest_wait_seconds()},
                  {"cpu_seconds", report.processor_seconds},
                  {"underruns", result.underruns()},
                  {"transport", report.transport},
@@ -94,7 +89,7 @@ std::string print_json(const Report& report) {
     json["pages"] = Json::array();
     if (report.result.error().empty()) json.update(describe_parts(report));
     if (report.nominal_rate > 0)
-        json["printer_seconds"] = static_cast<double>(bytes_of(report.result)) / report.nominal_rate;
+        json["printer_seconds"] = static_cast<double>(report.result.bytes()) / report.nominal_rate;
     return to_text(json);
 }
 
@@ -103,9 +98,11 @@ std::string print_summary(const Report& report) {
     const std::string pages = job.pages_size() == 1 ? fmt::format("1 page of {} x {} pixels",
                                                                   job.pages(0).width(), job.pages(0).height())
                                                     : fmt::format("{} pages", job.pages_size());
-    const auto bytes = static_cast<double>(bytes_of(report.result));
+    const auto bytes = static_cast<double>(report.result.bytes());
     double millilitres = 0;
     double cost = 0;
+    std::string where = job.format() == wire::Job::NONE ? "" : " to " + job.folder();
+    if (job.queued()) where = fmt::format(" as job {}", report.result.number());
     for (const auto& [part, result] : parts_of(report)) {
         for (const Json& ink : describe_inks(part, result)) {
             millilitres += ink["millilitres"].get<double>();
@@ -113,9 +110,8 @@ std::string print_summary(const Report& report) {
         }
     }
     return fmt::format("printed {}, {} in {} ({}/s){}; {:.3f} ml of ink{}", pages, format_bytes(bytes),
-                       format_seconds(report.seconds), format_bytes(bytes / report.seconds),
-                       job.format() == wire::Job::NONE ? "" : " to " + job.folder(), millilitres,
-                       cost > 0 ? fmt::format(", costing {:.2f}", cost) : "");
+                       format_seconds(report.seconds), format_bytes(bytes / report.seconds), where,
+                       millilitres, cost > 0 ? fmt::format(", costing {:.2f}", cost) : "");
 }
 
 std::string feed_json(const Report& report) {

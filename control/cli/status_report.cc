@@ -92,11 +92,11 @@ std::string status_table(const wire::Answer& status) {
         Row row{std::to_string(job.number()), job.name(), job.state(),
                 fmt::format("{}/{}", job.pages_done(), job.pages()), rate_text(job.rate())};
         for (const wire::LegStatus& leg : job.legs()) {
-            row.insert(row.end(),
-                       {leg.consumer(),
-                        leg.ring_depth() == 0 ? "-" : fmt::format("{}/{}", leg.ring_fill(), leg.ring_depth()),
-                        job.state() == "failed" ? job.error()
-                                                : fmt::format("{}", fmt::join(leg.producers(), ", "))});
+            row.insert(
+                row.end(),
+                {leg.consumer(),
+                 leg.ring_depth() == 0 ? "-" : fmt::format("{}/{}", leg.ring_fill(), leg.ring_depth()),
+                 job.state() == "failed" ? job.error() : fmt::to_string(fmt::join(leg.producers(), ", "))});
             jobs.push_back(std::exchange(row, Row(5)));
         }
     }

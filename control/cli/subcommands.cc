@@ -19,7 +19,7 @@ Subcommand print() {
     options.add(
         "FILE", "", "Files to print, in order, or - for a PAM or PNM stream",
         [settings](Text text) { settings->request.files.push_back(text); }, Count::at_least_one);
-    add_output_options(options, request.job, wants_files);
+    add_output_options(options, request.job, wants_files, "1min");
     options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
                 [settings](Text text) { settings->request.job.set_preview(path_ending(text, ".png")); });
     options.add_flag("--json", "Print a report on standard output", json);
@@ -29,6 +29,7 @@ Subcommand print() {
     add_spool_options(options, request.job);
     add_delivery_options(options, request.job, to.own, &request.at_nominal_rate);
     add_queue_options(options, request.job, to);
+    options.add_flag("--each", "Make each file a job of its own, with a report of its own", request.each);
     return {"",
             "print",
             "Print PDF, PostScript, JPEG, PNG and TIFF files as ink drops",
@@ -47,7 +48,6 @@ Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wron
                     throw UsageError(
                         "with --scheduler the consumer decides on the output, so -o, --format, --ring and "
                         "--preview do not apply");
-                if (queued) job.set_producers(settings->to.own.producers);
                 if (queued || (!job.ring().empty() && !settings->wants_files))
                     job.set_format(wire::Job::NONE);
                 job.set_turn(settings->turn.turn().number());
@@ -143,7 +143,8 @@ Subcommand rotate() {
 Subcommand feed() {
     struct Settings {
         wire::Job job;
-        ClusterOptions cluster;
+        Destination to;
+        std::uint32_t jobs = 1;
         double bytes = 0;
         bool json = false;
     };
@@ -153,18 +154,22 @@ Subcommand feed() {
     options.add("--bytes", "SIZE", "How much to feed", "4GiB",
                 [&](Text text) { s.bytes = within(parse_bytes(text), 1, 8e12, "at most 8TB"); });
     options.add_flag("--json", "Print a report on standard output", s.json);
-    add_delivery_options(options, s.job, s.cluster, nullptr);
+    options.add("--jobs", "N", "How many such jobs, one after another", "1",
+                [&](Text text) { s.jobs = parse_count(text, 1, 1'000'000); });
+    add_delivery_options(options, s.job, s.to.own, nullptr);
+    add_queue_options(options, s.job, s.to);
     options.add("--loss", "PERCENT", "Drop this share of DPDK's packets, each way",
-                [&](Text text) { s.cluster.transport.loss = share_of(text); });
+                [&](Text text) { s.to.own.transport.loss = share_of(text); });
     options.add("--corrupt", "PERCENT", "Damage this share of bands after their checksum is taken",
                 [&](Text text) { s.job.set_corrupt_share(share_of(text)); });
-    return {
-        "bench",
-        "feed",
-        "Time the whole system with rendering switched off",
-        "Example:\n  pressfeed bench feed --transport uring --bytes 20GiB --json",
-        options,
-        [settings] { return run_feed(settings->job, settings->bytes, settings->cluster, settings->json); }};
+    return {"bench",
+            "feed",
+            "Time the whole system with rendering switched off",
+            "Example:\n  pressfeed bench feed --transport uring --bytes 20GiB --json",
+            options,
+            [settings] {
+                return run_feed(settings->job, settings->bytes, settings->jobs, settings->to, settings->json);
+            }};
 }
 
 Subcommand driver() {

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "control/blocks/offered_inputs.h"
-#include "control/cli/cluster_commands.h"
 #include "control/cli/progress.h"
 #include "control/cli/terminal.h"
 #include "control/cli/units.h"
@@ -69,18 +68,30 @@ void add_legs(wire::Job& job, const std::vector<std::string>& legs) {
     }
 }
 
-std::optional<LoadedPrinter> ask_for_printer(Client& client, const std::string& consumer,
-                                             const PrinterRequest& choices) {
-    wire::Message question;
-    (*question.mutable_describe() = description_of(choices)).set_consumer(consumer);
-    const wire::Answer answer = client.ask(question);
-    if (!answer.has_printer()) return std::nullopt;
-    if (!choices.file.empty() || !choices.profile.empty())
-        throw UsageError(fmt::format(
-            "{} has a printer file of its own, so --printer and --profile do not apply", consumer));
-    return LoadedPrinter{answer.printer(),
+/// A job is rendered for one printer, so consumers that share its inks must not differ on what that is.
+Press ask_consumers(Client& client, const std::vector<std::string>& legs, const PrinterRequest& choices) {
+    Press press;
+    std::string described_by;
+    for (const std::string& leg : legs) {
+        const std::string consumer = consumer_in(leg);
+        wire::Message question;
+        (*question.mutable_describe() = description_of(choices)).set_consumer(consumer);
+        const wire::Answer answer = client.ask(question);
+        press.has_driver |= answer.has_driver();
+        if (!answer.has_printer()) continue;
+        if (!choices.file.empty() || !choices.profile.empty())
+            throw UsageError(fmt::format(
+                "{} has a printer file of its own, so --printer and --profile do not apply", consumer));
+        if (press.printer &&
+            press.printer->printer.SerializeAsString() != answer.printer().SerializeAsString())
+            io::fail("{} and {} have different printer files, so they cannot share a job", described_by,
+                     consumer);
+        press.printer = {answer.printer(),
                          answer.has_width_inches() ? std::optional(answer.width_inches()) : std::nullopt,
                          answer.nominal_rate()};
+        described_by = consumer;
+    }
+    return press;
 }
 
 void take_plan(PlannedJob& planned, Report& report) {
@@ -95,7 +106,7 @@ template <typename Run>
 void follow(const PlannedJob& planned, const std::string& host, const io::Interrupts& interrupts,
             Report& report, Run run) {
     std::optional<OfferedInputs> inputs;
-    if (!host.empty()) inputs.emplace(report.job, host, planned.live);
+    if (!host.empty() && !report.job.pattern()) inputs.emplace(report.job, host, planned.live);
     const std::uint64_t total = layout_of(report.job).total_bytes();
     ProgressBar bar(total);
     report.result = run(Client::Following{
@@ -108,7 +119,7 @@ void follow(const PlannedJob& planned, const std::string& host, const io::Interr
 }
 
 void run_on_own_cluster(ClusterOptions options, const JobPlanner& plan, Report& report) {
-    PlannedJob planned = plan(std::nullopt);
+    PlannedJob planned = plan({});
     if (planned.job.compress() && report.transport == "shm")
         throw UsageError("--compress needs a network transport");
     take_plan(planned, report);
@@ -122,47 +133,53 @@ void run_on_own_cluster(ClusterOptions options, const JobPlanner& plan, Report& 
            [&](const Client::Following& how) { return cluster.run(report.job, how); });
 }
 
-void run_on_scheduler(const Destination& to, const PrinterRequest& choices, const JobPlanner& plan,
-                      Report& report) {
-    if (to.legs.empty()) throw UsageError("--scheduler needs --to: the consumer to print on");
-    if (!to.own.listen.empty()) throw UsageError("give --scheduler or --listen, not both");
-    const Connection connection({to.scheduler, to.own.key_file});
-    Client client(connection.network, connection.endpoints);
-    PlannedJob planned = plan(ask_for_printer(client, consumer_in(to.legs[0]), choices));
-    if (planned.live && to.detach) throw UsageError("--detach: a stream is served for as long as it prints");
-    add_legs(planned.job, to.legs);
+}  // namespace
+
+Submitter::Submitter(Destination to) : to_(std::move(to)) {
+    if (to_.scheduler.empty()) {
+        check_own_cluster(to_);
+        warning_ = choose_transport(to_.own.transport, !to_.own.listen.empty());
+        to_.own.processes = to_.own.processes || to_.own.transport.name != "shm";
+        return;
+    }
+    if (to_.legs.empty()) throw UsageError("--scheduler needs --to: the consumer to print on");
+    if (!to_.own.listen.empty()) throw UsageError("give --scheduler or --listen, not both");
+    if (to_.own.transport.name != "auto")
+        throw UsageError("with --scheduler, --transport is given to the producers and the consumer");
+}
+
+void Submitter::run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report) {
+    if (!connection_) connection_.emplace(Access{to_.scheduler, to_.own.key_file});
+    if (!client_) client_.emplace(connection_->network, connection_->endpoints);
+    PlannedJob planned = plan(ask_consumers(*client_, to_.legs, choices));
+    if (planned.live && to_.detach) throw UsageError("--detach: a stream is served for as long as it prints");
+    add_legs(planned.job, to_.legs);
     planned.job.set_queued(true);
-    planned.job.set_connections(to.own.transport.connections);
+    planned.job.set_producers(to_.own.producers);
+    planned.job.set_connections(to_.own.transport.connections);
     take_plan(planned, report);
-    const std::vector<std::string>& own = to.own.transport.interfaces;
-    const std::string host = own.empty() ? io::own_address_towards(host_of(connection.endpoints)) : own[0];
+    const std::vector<std::string>& own = to_.own.transport.interfaces;
+    const std::string host = own.empty() ? io::own_address_towards(host_of(connection_->endpoints)) : own[0];
     const io::Interrupts interrupts;
     follow(planned, host, interrupts, report, [&](Client::Following how) {
-        how.detach = to.detach;
+        how.detach = to_.detach;
         wire::Message submission;
         *submission.mutable_submit()->mutable_job() = report.job;
-        return client.follow(submission, how);
+        return client_->follow(submission, how);
     });
     report.transport = report.result.transport();
 }
 
-}  // namespace
-
-Report submit_job(Destination to, const PrinterRequest& choices, const JobPlanner& plan) {
+Report Submitter::submit(const PrinterRequest& choices, const JobPlanner& plan) {
     const auto seconds = [start = dataplane::Clock::now()] {
         return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
     };
     Report report;
-    if (to.scheduler.empty()) {
-        check_own_cluster(to);
-        if (const auto warning = choose_transport(to.own.transport, !to.own.listen.empty()))
-            report.warnings.push_back(*warning);
-        report.transport = to.own.transport.name;
-        to.own.processes = to.own.processes || report.transport != "shm";
-    }
+    if (to_.scheduler.empty()) report.transport = to_.own.transport.name;
+    if (warning_) report.warnings.push_back(*warning_);
     try {
-        to.scheduler.empty() ? run_on_own_cluster(to.own, plan, report)
-                             : run_on_scheduler(to, choices, plan, report);
+        to_.scheduler.empty() ? run_on_own_cluster(to_.own, plan, report)
+                              : run_on_scheduler(choices, plan, report);
         if (report.result.has_seconds_since_first_band())
             report.first_band_seconds = seconds() - report.result.seconds_since_first_band();
     } catch (const UsageError&) {

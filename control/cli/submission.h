@@ -1,4 +1,5 @@
 #pragma once
+#include "control/cli/cluster_commands.h"
 #include "control/cli/job_plan.h"
 #include "control/cli/report.h"
 #include "control/node/embedded_cluster.h"
@@ -14,10 +15,23 @@ struct Destination {
     bool detach = false;
 };
 
-/// Is given the consumer's printer, if it has one.
-using JobPlanner = std::function<PlannedJob(const std::optional<LoadedPrinter>&)>;
+using JobPlanner = std::function<PlannedJob(const Press&)>;
 
-/// Plans a job and runs it. Whatever goes wrong with it is in the report.
-Report submit_job(Destination to, const PrinterRequest& choices, const JobPlanner& plan);
+/// Runs jobs one after another, over one connection if there is a scheduler.
+class Submitter {
+public:
+    explicit Submitter(Destination to);
+
+    /// Plans a job and runs it. Whatever goes wrong with it is in the report.
+    Report submit(const PrinterRequest& choices, const JobPlanner& plan);
+
+private:
+    void run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report);
+
+    Destination to_;
+    std::optional<std::string> warning_;
+    std::optional<Connection> connection_;
+    std::optional<Client> client_;
+};
 
 }  // namespace pressfeed::control

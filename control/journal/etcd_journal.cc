@@ -1,10 +1,15 @@
-#include <httplib.h>
 #include <sodium.h>
 
+#include <condition_variable>
+#include <list>
 #include <nlohmann/json.hpp>
+#include <sstream>
+#include <thread>
 
+#include "control/http/client.h"
 #include "control/journal/journal.h"
 #include "io/error.h"
+#include "io/process/module.h"
 
 namespace pressfeed::control {
 namespace {
@@ -40,26 +45,23 @@ std::string from_base64(const std::string& text) {
 class Gateway {
 public:
     Gateway(const std::string& urls, std::chrono::milliseconds patience) {
+        static auto* const make =
+            io::load_function<HttpClient::Make>("control/pressfeed-http.so", "pressfeed_http_client");
         std::istringstream list(urls);
-        for (std::string url; std::getline(list, url, ',');) {
-            httplib::Client& member = members_.emplace_back(url);
-            member.set_keep_alive(true);
-            member.set_tcp_nodelay(true);
-            member.set_connection_timeout(500ms);
-            member.set_read_timeout(patience);
-        }
+        for (std::string url; std::getline(list >> std::ws, url, ',');)
+            members_.emplace_back(make(url, patience));
+        if (members_.empty()) io::fail("--etcd: expected a URL");
     }
 
     Json call(const std::string& path, const Json& request) {
-        const httplib::Result result =
-            members_.front().Post("/v3/" + path, request.dump(), "application/json");
-        if (result && result->status == 200) return Json::parse(result->body);
+        const HttpClient::Reply reply = members_.front()->post_json("/v3/" + path, request.dump());
+        if (reply.status == 200) return Json::parse(reply.body);
         members_.splice(members_.end(), members_, members_.begin());
-        io::fail("etcd: {}", result ? result->body.substr(0, 200) : httplib::to_string(result.error()));
+        io::fail("etcd: {}", reply.body.substr(0, 200));
     }
 
 private:
-    std::list<httplib::Client> members_;
+    std::list<std::unique_ptr<HttpClient>> members_;
 };
 
 /// The leader is whoever has made the key "leader", which goes with its lease. Every write is on condition
@@ -154,7 +156,9 @@ private:
             {"key", to_base64(prefix_ + "leader")}, {"target", "CREATE"}, {"create_revision", revision_}};
         const Json done =
             gateway_.call("kv/txn", {{"compare", Json::array({ours})}, {"success", operations}});
-        if (!done.value("succeeded", false)) io::fail("another scheduler leads");
+        if (done.value("succeeded", false)) return;
+        until_ = Clock::time_point();
+        io::fail("another scheduler leads");
     }
 
     std::vector<wire::Record> load() {

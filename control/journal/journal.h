@@ -8,7 +8,8 @@
 
 namespace pressfeed::control {
 
-/// Where a scheduler keeps its jobs, and by what right it leads. One thread uses it.
+/// Where a scheduler keeps its jobs, and by what right it leads. One thread at a time uses it, and any may
+/// ask whether it leads.
 class Journal {
 public:
     struct Term {
@@ -21,7 +22,8 @@ public:
     virtual std::optional<Term> take_lead() = 0;
     /// False from the moment that another could have taken over.
     [[nodiscard]] virtual bool leads() const { return true; }
-    /// Returns once they would outlast a power cut. Throws if that is in doubt, or if another leads.
+    /// Returns once they would outlast a power cut. Throws if that is in doubt, or if another leads; storing
+    /// them again does no harm.
     virtual void store(const std::vector<wire::Record>& records) = 0;
 
     /// An epoch for a leader that has none to follow.

@@ -36,7 +36,7 @@ public:
     }
 
     std::optional<Term> take_lead() override {
-        if (sqlite3_get_autocommit(database_.get()) == 0) run("ROLLBACK");
+        undo_failed_store();
         Term term{epoch_now(), {}};
         run("SELECT max(epoch) FROM terms", {}, [&](sqlite3_stmt* row) {
             term.epoch = std::max<std::uint64_t>(term.epoch, sqlite3_column_int64(row, 0) + 1);
@@ -54,6 +54,7 @@ public:
     }
 
     void store(const std::vector<wire::Record>& records) override {
+        undo_failed_store();
         run("BEGIN");
         for (wire::Record record : records) {
             if (record.has_job())
@@ -71,6 +72,10 @@ public:
     }
 
 private:
+    void undo_failed_store() {
+        if (sqlite3_get_autocommit(database_.get()) == 0) run("ROLLBACK");
+    }
+
     void check(int status) const {
         if (status == SQLITE_BUSY) io::fail("{}: another scheduler is using it", path_);
         if (status != SQLITE_OK && status != SQLITE_DONE)

@@ -13,11 +13,6 @@ constexpr auto kPatience = 8s;
 
 }  // namespace
 
-void Client::give_up() const {
-    io::fail("no scheduler answers at {}: check the address, and that this host has the same cluster key",
-             scheduler_);
-}
-
 wire::Answer Client::ask(wire::Message question) {
     question.set_job(new_job_id());
     const io::Doorbell never;
@@ -32,7 +27,8 @@ wire::Answer Client::ask(wire::Message question) {
             }
         }
     }
-    give_up();
+    io::fail("no scheduler answers at {}: check the address, and that this host has the same cluster key",
+             scheduler_);
 }
 
 wire::Finished Client::follow(wire::Message submission, const Following& how) {
@@ -48,7 +44,12 @@ wire::Finished Client::follow(wire::Message submission, const Following& how) {
     for (wire::Batch batch;;) {
         if (Clock::now() >= next_call) {
             // An accepted job goes on without us, so waiting for a scheduler that is away loses nothing.
-            if (number == 0 && Clock::now() - heard > kPatience && scheduler_ != kInProcess) give_up();
+            if (number == 0 && Clock::now() - heard > kPatience && scheduler_ != kInProcess)
+                io::fail(
+                    "the scheduler at {} has not said whether it accepted the job; see pressfeed status "
+                    "before "
+                    "submitting it again",
+                    scheduler_);
             link_.send(number == 0 ? submission : watch, true);
             if (stops > 0) link_.send(cancel, true);
             next_call = Clock::now() + (number == 0 ? 1000ms : 250ms);
@@ -64,7 +65,7 @@ wire::Finished Client::follow(wire::Message submission, const Following& how) {
             if (message.has_finished()) return message.finished();
             if (message.has_answer()) throw std::runtime_error(message.answer().error());
             heard = Clock::now();
-            number = message.accepted().number();
+            number = std::max(number, message.accepted().number());
             how.progress(message.accepted());
         }
         if (!how.detach || number == 0) continue;

@@ -27,8 +27,6 @@ public:
     void tell(wire::Message message) { link_.send(std::move(message)); }
 
 private:
-    [[noreturn]] void give_up() const;
-
     std::string scheduler_;
     Link link_;
 };

@@ -1,11 +1,10 @@
 #pragma once
 #include <map>
-#include <set>
 #include <thread>
 
+#include "control/node/consumer_stream.h"
 #include "control/node/identity.h"
 #include "control/node/keeper.h"
-#include "control/node/turnstile.h"
 #include "control/printer/printer.h"
 
 namespace pressfeed::control {
@@ -25,30 +24,23 @@ public:
     Consumer& operator=(const Consumer&) = delete;
     ~Consumer();
 
-    /// Rings if it has been refused.
-    [[nodiscard]] const io::Doorbell& dismissed() const { return dismissed_; }
-    [[nodiscard]] std::string refusal() const { return refusals_ >= kMostRefusals ? refusal_ : ""; }
+    [[nodiscard]] const Dismissal& dismissal() const { return dismissal_; }
 
 private:
-    class Stream;
-
     void talk();
     void obey(const wire::Message& command);
-    void reserve(std::uint64_t id, const wire::Reserve& order);
-    [[nodiscard]] wire::Job as_ours(wire::Job job) const;
+    void reserve(std::uint64_t id, wire::Reserve order);
+    void discard(std::uint64_t id);
     void describe(const wire::Message& command);
 
     ConsumerOptions options_;
     Link link_;
-    std::unique_ptr<dataplane::Receiver> local_receiver_;
-    std::unique_ptr<dataplane::Receiver> receiver_;
+    ConsumerStream::Shared shared_;
     std::optional<Keeper> keeper_;
-    Turnstile turnstile_;
     io::Doorbell stop_;
-    io::Doorbell dismissed_;
-    std::atomic<int> refusals_ = 0;
-    std::string refusal_;
-    std::map<std::uint64_t, std::unique_ptr<Stream>> streams_;
+    Dismissal dismissal_;
+    std::map<std::uint64_t, std::unique_ptr<ConsumerStream>> streams_;
+    io::Background ending_;
     std::jthread talker_;
 };
 

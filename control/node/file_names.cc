@@ -5,6 +5,7 @@
 
 #include "control/protocol/job.h"
 #include "io/error.h"
+#include "io/random.h"
 
 namespace pressfeed::control {
 namespace {
@@ -17,9 +18,15 @@ bool is_there(const wire::Job& job, const std::string& name) {
 
 }  // namespace
 
-void claim_names(wire::Job& job, const std::set<std::string>& taken) {
-    constexpr int kMostTries = 10'000;
-    if (job.format() == wire::Job::NONE) return;
+FileNames::Claim FileNames::claim(wire::Job& job) {
+    constexpr int kMostTries = 100;
+    if (job.format() == wire::Job::NONE) return nullptr;
+    const std::lock_guard lock(mutex_);
+    std::erase_if(claims_, [](const Claim::weak_type& claim) { return claim.expired(); });
+    std::set<std::string> taken;
+    for (const Claim::weak_type& other : claims_) {
+        if (const Claim stems = other.lock()) taken.insert(stems->begin(), stems->end());
+    }
     std::map<std::string, std::vector<int>> pages_of;
     for (int page = 0; page < job.pages_size(); ++page) pages_of[job.pages(page).stem()].push_back(page);
     std::set<std::string> ours;
@@ -27,7 +34,9 @@ void claim_names(wire::Job& job, const std::set<std::string>& taken) {
         for (int attempt = 1;; ++attempt) {
             if (attempt == kMostTries)
                 io::fail("{}: its files' names are taken; the printer file's names need {{stem}}", stem);
-            std::string tried = attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt);
+            // A label may be printed a million times, and counting up to that would take seconds.
+            const std::uint64_t number = attempt < 10 ? attempt : 10 + io::random_number() % 1'000'000'000;
+            std::string tried = attempt == 1 ? stem : fmt::format("{}-{}", stem, number);
             if (tried.starts_with('.')) tried[0] = '_';
             for (const int page : pages) job.mutable_pages(page)->set_stem(tried);
             bool free = !taken.contains(tried) && !ours.contains(tried) &&
@@ -41,6 +50,9 @@ void claim_names(wire::Job& job, const std::set<std::string>& taken) {
             if (free && ours.insert(tried).second) break;
         }
     }
+    Claim claim = std::make_shared<std::set<std::string>>(std::move(ours));
+    claims_.push_back(claim);
+    return claim;
 }
 
 }  // namespace pressfeed::control

@@ -1,12 +1,25 @@
 #pragma once
+#include <memory>
+#include <mutex>
 #include <set>
 
 #include "control/messages.pb.h"
 
 namespace pressfeed::control {
 
-/// For a job from elsewhere: makes sure that its files go into its folder and replace nothing, by numbering
-/// stems that are `taken` or whose files are there. Throws if that cannot be done.
-void claim_names(wire::Job& job, const std::set<std::string>& taken);
+/// Makes sure that the files of jobs from elsewhere go into a consumer's folder, and replace nothing. Any
+/// thread may use it.
+class FileNames {
+public:
+    /// No other job gets its stems while this exists.
+    using Claim = std::shared_ptr<const std::set<std::string>>;
+
+    /// Numbers the stems that are claimed, or whose files are there. Throws if that cannot be done.
+    Claim claim(wire::Job& job);
+
+private:
+    std::mutex mutex_;
+    std::vector<Claim::weak_type> claims_;
+};
 
 }  // namespace pressfeed::control

@@ -24,6 +24,15 @@ std::uint64_t machine() {
 
 }  // namespace
 
+void Dismissal::take(const wire::Dismiss& order) {
+    // Its own earlier self may still count as alive for a moment.
+    constexpr int kMostRefusals = 20;
+    if (dismissed_ || (!order.reason().empty() && ++refusals_ < kMostRefusals)) return;
+    reason_ = order.reason();
+    dismissed_ = true;
+    bell_.ring();
+}
+
 wire::Message introduce(const NodeOptions& options) {
     wire::Message message;
     wire::Register& facts = *message.mutable_register_node();

@@ -18,8 +18,21 @@ struct NodeOptions {
     bool serves_others = false;
 };
 
-/// A node ends when its name has been refused for so many heartbeats.
-constexpr int kMostRefusals = 20;
+/// How a node learns that it is to end: it has drained, or its name is refused.
+class Dismissal {
+public:
+    /// For the thread that talks to the scheduler.
+    void take(const wire::Dismiss& order);
+    [[nodiscard]] int fd() const { return bell_.fd(); }
+    /// Empty unless it has been refused.
+    [[nodiscard]] std::string refusal() const { return dismissed_ ? reason_ : ""; }
+
+private:
+    int refusals_ = 0;
+    std::string reason_;
+    std::atomic<bool> dismissed_ = false;
+    io::Doorbell bell_;
+};
 
 /// Its first heartbeat, as far as both kinds go.
 wire::Message introduce(const NodeOptions& options);

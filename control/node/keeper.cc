@@ -18,31 +18,34 @@ Keeper::~Keeper() {
 }
 
 void Keeper::obey(std::uint64_t job, const wire::Keep& order) {
-    std::vector<std::shared_ptr<CachedInput>> before;  // They stay open meanwhile.
-    if (auto known = held_.extract(job)) {
-        known.mapped()->client.abandon();
-        known.mapped()->fetching.wait();
-        before = known.mapped()->inputs;
-    }
+    std::shared_ptr<Holding> before;  // Its inputs stay open until the new one has them.
+    if (auto known = held_.extract(job)) (before = known.mapped())->client.abandon();
     if (order.release()) return;
-    Holding& holding = *(held_[job] = std::make_unique<Holding>(order.source()));
-    holding.fetching = std::async(std::launch::async, [this, job, order, &holding, before] {
-        wire::Message reply = message_for(job);
-        reply.mutable_kept();
-        try {
-            for (const wire::Input& input : order.inputs()) {
-                CachedInput& cached = *holding.inputs.emplace_back(cache_.open(input));
-                cached.fetch(0, input.size(), holding.client);
-                cached.sync();
-            }
-        } catch (const std::exception& error) {
-            if (holding.client.abandoned()) return;
-            reply.mutable_kept()->set_error(
-                order.source().empty() ? "its input is no longer in the consumer's cache"
-                                       : fmt::format("the consumer cannot keep its input: {}", error.what()));
+    const std::shared_ptr<Holding> holding = held_[job] = std::make_shared<Holding>(order.source());
+    fetching_.start([this, job, order, holding, before] { fetch(job, order, *holding); });
+}
+
+void Keeper::fetch(std::uint64_t job, const wire::Keep& order, Holding& holding) {
+    wire::Message reply = message_for(job);
+    reply.mutable_kept();
+    try {
+        for (const wire::Input& input : order.inputs()) {
+            CachedInput& cached = *holding.inputs.emplace_back(cache_.open(input));
+            cached.fetch(0, input.size(), holding.client);
+            cached.sync();
         }
-        link_.send(std::move(reply));
-    });
+    } catch (const std::exception& error) {
+        if (holding.client.abandoned()) return;
+        reply.mutable_kept()->set_error(
+            order.source().empty() ? "its input is no longer in the consumer's cache"
+                                   : fmt::format("the consumer cannot keep its input: {}", error.what()));
+    }
+    holding.client.abandon();
+    link_.send(std::move(reply));
+}
+
+void Keeper::list_jobs(wire::Register& facts) const {
+    for (const auto& [job, holding] : held_) facts.add_kept(job);
 }
 
 }  // namespace pressfeed::control

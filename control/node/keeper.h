@@ -1,12 +1,12 @@
 #pragma once
-#include <future>
-
 #include "control/blocks/cache.h"
 #include "control/protocol/link.h"
+#include "io/thread/background.h"
 
 namespace pressfeed::control {
 
-/// Holds the inputs of a consumer's jobs on its disk, and serves them to producers. One thread uses it.
+/// Holds the inputs of a consumer's jobs on its disk, and serves them to producers. One thread uses it, and
+/// is never kept waiting.
 class Keeper {
 public:
     Keeper(Link& link, const std::string& host, CacheOptions options);
@@ -17,6 +17,7 @@ public:
     [[nodiscard]] std::string address() const { return server_.address(); }
     /// Answers with Kept once they are whole, and on the disk.
     void obey(std::uint64_t job, const wire::Keep& order);
+    void list_jobs(wire::Register& facts) const;
 
 private:
     struct Holding {
@@ -24,12 +25,14 @@ private:
 
         BlockClient client;
         std::vector<std::shared_ptr<CachedInput>> inputs;
-        std::future<void> fetching;
     };
+
+    void fetch(std::uint64_t job, const wire::Keep& order, Holding& holding);
 
     Link& link_;
     InputCache cache_;
-    std::map<std::uint64_t, std::unique_ptr<Holding>> held_;
+    std::map<std::uint64_t, std::shared_ptr<Holding>> held_;
+    io::Background fetching_;
     BlockServer server_;
 };
 

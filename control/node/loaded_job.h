@@ -47,8 +47,7 @@ std::unique_ptr<RenderedJob> load_rendered_job(const wire::Job& job, Role role);
 /// Finds out which pages could not be drawn at the job's rate, and renders them before the press starts.
 std::unique_ptr<LoadedJob> load_spooled_job(const wire::Job& job, Role role);
 
-/// For a page whose rows, all inks together, have kPatternRowBytes.
+/// For a page whose rows have at least 8 bytes.
 std::unique_ptr<LoadedJob> load_pattern_job();
-constexpr std::size_t kPatternRowBytes = 4096;
 
 }  // namespace pressfeed::control

@@ -17,7 +17,7 @@ public:
         std::memset(out, static_cast<int>(band.first_row % 251), band.bytes);
         for (std::uint64_t row = 0; row < band.rows; row += 16) {
             const std::uint64_t stamp = band.first_row + row;
-            std::memcpy(out + row * kPatternRowBytes, &stamp, sizeof stamp);
+            std::memcpy(out + row * (band.bytes / band.rows), &stamp, sizeof stamp);
         }
     }
 };

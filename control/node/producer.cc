@@ -228,7 +228,7 @@ void Producer::talk() {
             if (drop_orphans()) facts.set_incarnation(io::random_number());
             if (sender_) facts.set_dropped_packets(sender_->dropped_packets());
             facts.set_draining(draining_);
-            if (draining_ && streams_.empty()) dismissed_.ring();
+            if (draining_ && streams_.empty()) dismissal_.take({});
             link_.send(heartbeat, true);
             next_beat = now + Scheduler::kTick;
         }
@@ -247,19 +247,11 @@ bool Producer::drop_orphans() {
 }
 
 void Producer::obey(const wire::Message& command) {
-    if (command.has_dismiss() && !refused_) {
-        // Its own earlier self may still count as alive for a moment.
-        if (!command.dismiss().reason().empty() && ++refusals_ < kMostRefusals) return;
-        refusal_ = command.dismiss().reason();
-        refused_ = true;
-        return dismissed_.ring();
-    }
+    if (command.has_dismiss()) return dismissal_.take(command.dismiss());
     const auto known = streams_.find(command.job());
     if (known != streams_.end()) known->second->unanswered_beats = 0;
     if (command.has_preload()) {
-        if (known != streams_.end() &&
-            known->second->order.ring_address() == command.preload().ring_address() &&
-            known->second->order.job().band_bytes() == command.preload().job().band_bytes())
+        if (known != streams_.end() && known->second->order.ring() == command.preload().ring())
             return known->second->preload_again();
         if (known != streams_.end()) clean_up(command.job());
         streams_.emplace(command.job(), std::make_unique<Stream>(*this, command.job(), command.preload()));

@@ -31,10 +31,7 @@ public:
 
     /// Asks to be relieved of its streams.
     void drain() { draining_ = true; }
-    /// Rings when it has drained, or has been refused.
-    [[nodiscard]] const io::Doorbell& dismissed() const { return dismissed_; }
-    /// Empty unless it was refused.
-    [[nodiscard]] std::string refusal() const { return dismissed_.rung() && refused_ ? refusal_ : ""; }
+    [[nodiscard]] const Dismissal& dismissal() const { return dismissal_; }
 
 private:
     class Stream;
@@ -51,11 +48,8 @@ private:
     Plans plans_;
     Link link_;
     io::Doorbell stop_;
-    io::Doorbell dismissed_;
+    Dismissal dismissal_;
     std::atomic<bool> draining_ = false;
-    std::atomic<bool> refused_ = false;
-    std::string refusal_;
-    int refusals_ = 0;
     // Of the talking thread.
     std::map<std::uint64_t, std::unique_ptr<Stream>> streams_;
     std::list<std::unique_ptr<Stream>> ending_;

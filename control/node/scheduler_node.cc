@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "control/journal/writer.h"
+#include "control/scheduler/outbox.h"
 #include "control/scheduler/scheduler.h"
 #include "io/error.h"
 #include "io/random.h"
@@ -52,24 +54,26 @@ void SchedulerNode::lead(const Journal::Term& term) {
     std::string from;
     wire::Batch batch;
     Time swept{};
-    while (hub_.wait(stop_.fd(), commands.empty() ? Scheduler::kTick / 2 : std::chrono::milliseconds(0))) {
+    Outbox outbox;
+    std::vector<wire::Record> records;
+    std::vector<Command> to_send;
+    std::optional<JournalWriter> writer;
+    if (journal_) writer.emplace(*journal_, log_);
+    while (hub_.wait(stop_.fd(), commands.empty() ? Scheduler::kTick / 2 : std::chrono::milliseconds(0),
+                     writer ? &writer->progress() : nullptr)) {
         const auto now = std::chrono::duration_cast<Time>(dataplane::Clock::now().time_since_epoch());
+        if (writer) outbox.note_stored(writer->stored(), to_send);
         for (int taken = 0; taken < kMaxBatchesPerTurn && hub_.receive(from, batch); ++taken) {
             for (const wire::Message& event : batch.messages()) scheduler.step(now, from, event, commands);
         }
         scheduler.step(now, {}, {}, commands);
+        outbox.post(commands, records, to_send);
+        if (writer) writer->add(records);
+        if (journal_ && !journal_->leads()) io::fail("its lease has run out");
 
         std::map<std::string, wire::Batch> replies;
-        std::vector<wire::Record> records;
-        for (Command& command : std::exchange(commands, {})) {
-            if (command.message.has_record()) {
-                records.push_back(std::move(*command.message.mutable_record()));
-            } else {
-                *replies[command.to].add_messages() = std::move(command.message);
-            }
-        }
-        if (journal_ && !records.empty()) journal_->store(records);
-        if (journal_ && !journal_->leads()) io::fail("its lease has run out");
+        for (Command& command : to_send) *replies[command.to].add_messages() = std::move(command.message);
+        to_send.clear();
         for (auto& [to, reply] : replies) {
             reply.set_epoch(term.epoch);
             if (hub_.send(to, reply)) continue;

@@ -1,6 +1,5 @@
 #pragma once
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -17,55 +16,59 @@ class Turnstile {
 public:
     using Clock = dataplane::Clock;
 
-    void admit(std::uint64_t stream) {
-        const std::lock_guard lock(mutex_);
-        if (std::ranges::count(queue_, stream) == 0) queue_.push_back(stream);
-        changed_.notify_all();
-    }
+    /// A stream's. Only the turnstile looks inside.
+    struct Place {
+        bool begun = false;
+        bool left = false;
+        std::optional<Clock::time_point> due;  // When the one before it ended, if it was next by then.
+    };
 
     struct Turn {
         Clock::time_point start;
-        std::optional<Clock::duration>
-            gap;  // From when its first row was due, if another was printing as it came to wait.
+        std::optional<Clock::duration> gap;
     };
-    /// Empty if `given_up` says so, which is asked again at each wake().
-    std::optional<Turn> await(std::uint64_t stream, const std::function<bool()>& given_up) {
+
+    void admit(Place& place) {
+        const std::lock_guard lock(mutex_);
+        if (!place.left && std::ranges::count(queue_, &place) == 0) queue_.push_back(&place);
+        changed_.notify_all();
+    }
+
+    /// Empty if it has been made to leave.
+    std::optional<Turn> await(Place& place) {
         std::unique_lock lock(mutex_);
-        const bool follows = printing_ != 0;
-        changed_.wait(lock, [&] { return given_up() || (!queue_.empty() && queue_.front() == stream); });
-        if (given_up()) return std::nullopt;
-        printing_ = stream;
+        const bool in_time = !place.due;
+        changed_.wait(lock, [&] { return place.left || (!queue_.empty() && queue_.front() == &place); });
+        if (place.left) return std::nullopt;
+        place.begun = true;
         const Clock::time_point now = Clock::now();
-        return follows ? Turn{std::min(now, free_from_), now - std::min(now, free_from_)}
-                       : Turn{now, std::nullopt};
+        if (!place.due) return Turn{now, std::nullopt};
+        const Clock::time_point due = std::min(now, *place.due);
+        return Turn{in_time ? due : now, now - due};
     }
 
-    void leave(std::uint64_t stream, Clock::time_point next_due = Clock::now()) {
+    void leave(Place& place, Clock::time_point next_due = Clock::now()) {
         const std::lock_guard lock(mutex_);
-        if (printing_ == stream) printing_ = 0, free_from_ = next_due;
-        std::erase(queue_, stream);
+        if (std::exchange(place.left, true)) return;
+        std::erase(queue_, &place);
+        if (place.begun && !queue_.empty()) queue_.front()->due = next_due;
         changed_.notify_all();
     }
 
-    /// Does `action` unless the stream has had its turn, and then wakes those that wait.
-    void unless_begun(const std::atomic<bool>& begun, std::uint64_t stream,
-                      const std::function<void()>& action) {
+    /// Does `last_act` and makes it leave, unless it has had its turn.
+    void turn_away(Place& place, const std::function<void()>& last_act) {
         const std::lock_guard lock(mutex_);
-        if (printing_ != stream && !begun) action();
-        changed_.notify_all();
-    }
-
-    void wake() {
-        const std::lock_guard lock(mutex_);
+        if (place.begun || place.left) return;
+        last_act();
+        place.left = true;
+        std::erase(queue_, &place);
         changed_.notify_all();
     }
 
 private:
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<std::uint64_t> queue_;
-    std::uint64_t printing_ = 0;
-    Clock::time_point free_from_;
+    std::deque<Place*> queue_;
 };
 
 }  // namespace pressfeed::control

@@ -71,7 +71,7 @@ std::string discover_schedulers(const Network& network) {
     }
     if (endpoints.empty())
         io::fail("no scheduler with this cluster key answers on the local network; one needs --announce");
-    return fmt::format("{}", fmt::join(endpoints, ","));
+    return fmt::to_string(fmt::join(endpoints, ","));
 }
 
 }  // namespace pressfeed::control

@@ -37,32 +37,21 @@ rip::Run run_of(const wire::Run& run) {
     return {run.first(), run.count(), run.printed(), run.before(), run.after(), run.repeats(), run.gap()};
 }
 
-}  // namespace
-
-std::vector<std::uint32_t> inks_of(const wire::Job& job) {
+std::vector<std::uint32_t> inks_among(const wire::Job& job,
+                                      const google::protobuf::RepeatedField<std::uint32_t>& chosen) {
     std::vector<std::uint32_t> inks;
     for (int ink = 0; ink < job.printer().inks_size(); ++ink) {
-        if (job.inks().empty() || std::count(job.inks().begin(), job.inks().end(), ink) > 0)
-            inks.push_back(ink);
+        if (chosen.empty() || std::count(chosen.begin(), chosen.end(), ink) > 0) inks.push_back(ink);
     }
     return inks;
 }
 
-wire::Job leg_of(const wire::Job& job, int leg) {
-    wire::Job part = job;
-    *part.mutable_inks() = job.legs(leg).inks();
-    if (!part.inks().empty())
-        part.set_rate(job.rate() * static_cast<double>(layout_of(part).total_bytes()) /
-                      static_cast<double>(layout_of(job).total_bytes()));
-    return part;
-}
-
-dataplane::Layout layout_of(const wire::Job& job) {
+dataplane::Layout layout_with(const wire::Job& job, const std::vector<std::uint32_t>& chosen) {
     const wire::Output& output = job.printer().output();
     const dataplane::RowFormat format{std::max(output.row_multiple(), 1U), std::max(output.word_bytes(), 1U),
                                       output.inverted() ? 1U : 0U};
     std::vector<dataplane::Ink> inks;
-    for (const std::uint32_t index : inks_of(job)) {
+    for (const std::uint32_t index : chosen) {
         const wire::Ink& ink = job.printer().inks(static_cast<int>(index));
         inks.push_back(
             {{}, ink.bits(), ink.drops().empty() ? (1U << ink.bits()) - 1 : ink.drops_size(), format});
@@ -73,6 +62,26 @@ dataplane::Layout layout_of(const wire::Job& job) {
         pages.push_back({page.width(), page.height(), job.printer().x_dpi(), job.printer().y_dpi()});
     return {std::move(inks), std::move(pages), job.band_bytes()};
 }
+
+}  // namespace
+
+std::vector<std::uint32_t> inks_of(const wire::Job& job) { return inks_among(job, job.inks()); }
+
+double rate_of_leg(const wire::Job& job, int leg) {
+    if (job.legs(leg).inks().empty()) return job.rate();
+    return job.rate() *
+           static_cast<double>(layout_with(job, inks_among(job, job.legs(leg).inks())).total_bytes()) /
+           static_cast<double>(layout_of(job).total_bytes());
+}
+
+wire::Job leg_of(const wire::Job& job, int leg) {
+    wire::Job part = job;
+    *part.mutable_inks() = job.legs(leg).inks();
+    part.set_rate(rate_of_leg(job, leg));
+    return part;
+}
+
+dataplane::Layout layout_of(const wire::Job& job) { return layout_with(job, inks_of(job)); }
 
 rip::Settings settings_of(const wire::Printer& printer) {
     rip::Settings settings;

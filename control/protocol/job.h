@@ -11,9 +11,14 @@ namespace pressfeed::control {
 
 // A job as each layer sees it.
 
+/// A job's streams have its id and the fifteen after it.
+inline std::uint64_t job_of(std::uint64_t stream) { return stream & ~std::uint64_t{15}; }
+
 /// The printer's inks that are in its bands, in order.
 std::vector<std::uint32_t> inks_of(const wire::Job& job);
-/// With only that leg's inks, and their share of the rate.
+/// Its inks' share of the job's rate.
+double rate_of_leg(const wire::Job& job, int leg);
+/// With only that leg's inks and rate.
 wire::Job leg_of(const wire::Job& job, int leg);
 dataplane::Layout layout_of(const wire::Job& job);
 rip::Settings settings_of(const wire::Printer& printer);

@@ -208,12 +208,15 @@ bool Hub::receive(std::string& from, wire::Batch& batch) {
     return true;
 }
 
-bool Hub::wait(int stop_fd, std::chrono::milliseconds timeout) {
-    std::array<zmq_pollitem_t, 3> items{{{nullptr, stop_fd, ZMQ_POLLIN, 0},
+bool Hub::wait(int stop_fd, std::chrono::milliseconds timeout, const io::Doorbell* bell) {
+    std::array<zmq_pollitem_t, 4> items{{{nullptr, stop_fd, ZMQ_POLLIN, 0},
                                          {gate_->handle(), 0, ZMQ_POLLIN, 0},
-                                         {socket_->handle(), 0, ZMQ_POLLIN, 0}}};
-    io::check(TEMP_FAILURE_RETRY(zmq_poll(items.data(), items.size(), timeout.count())), "zmq_poll");
+                                         {socket_->handle(), 0, ZMQ_POLLIN, 0},
+                                         {nullptr, bell == nullptr ? -1 : bell->fd(), ZMQ_POLLIN, 0}}};
+    io::check(TEMP_FAILURE_RETRY(zmq_poll(items.data(), bell == nullptr ? 3 : 4, timeout.count())),
+              "zmq_poll");
     if (items[1].revents != 0) judge_key();
+    if (bell != nullptr && items[3].revents != 0) bell->clear();
     return items[0].revents == 0;
 }
 

@@ -49,7 +49,6 @@ inline wire::Message message_for(std::uint64_t job) {
 std::string host_of(const std::string& endpoints);
 inline bool is_wildcard(const std::string& host) { return host == "*" || host == "0.0.0.0" || host == "::"; }
 
-/// A job's id. Its streams have the fifteen after it too.
 std::uint64_t new_job_id();
 
 /// A node's or client's connection to the scheduler that leads. Any thread sends; one thread receives.
@@ -103,8 +102,8 @@ public:
     void sweep();
     /// Takes a batch if one has come. It starts with Reconnected if one before it was lost.
     bool receive(std::string& from, wire::Batch& batch);
-    /// Waits until a batch may have come. False once `stop_fd` is readable.
-    bool wait(int stop_fd, std::chrono::milliseconds timeout);
+    /// Waits until a batch may have come, or for `bell`, which it clears. False once `stop_fd` is readable.
+    bool wait(int stop_fd, std::chrono::milliseconds timeout, const io::Doorbell* bell = nullptr);
 
 private:
     struct Peer {

@@ -42,7 +42,7 @@ struct Node {
     }
     /// 0 on one host, 1 in one rack, and otherwise 2.
     [[nodiscard]] int distance_to(const Node& other) const {
-        return facts.host() == other.facts.host() ? 0 : facts.rack() == other.facts.rack() ? 1 : 2;
+        return host == other.host ? 0 : rack == other.rack ? 1 : 2;
     }
     [[nodiscard]] bool available() const { return !facts.consumer() && !silent && !draining; }
     /// Corrects the capacity by a band that took this much of one thread.
@@ -52,6 +52,8 @@ struct Node {
     std::string address;  // Of its link.
     wire::Register facts;
     Time heard{};
+    std::size_t host = 0;  // Hashes of their names, since placement compares them often.
+    std::size_t rack = 0;
     bool silent = false;
     bool draining = false;
     double capacity = 0;

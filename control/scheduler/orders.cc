@@ -13,10 +13,11 @@ const char* state_of(const wire::Record& record, bool accepted, const std::list<
         return record.result().error().empty()          ? "done"
                : record.result().error() == "cancelled" ? "cancelled"
                                                         : "failed";
-    if (record.held()) return "held";
+    const bool begun = !streams.empty() && streams.front().begun;
+    if (record.held() && !(begun && record.job().rate() > 0)) return "held";
     if (!accepted) return "receiving";
     if (streams.empty()) return "queued";
-    return streams.front().progress.bands() > 0 ? "printing" : "preparing";
+    return begun ? "printing" : "preparing";
 }
 
 }  // namespace
@@ -48,10 +49,11 @@ void Scheduler::obey(const std::string& client, std::uint64_t id, const wire::Or
 }
 
 std::string Scheduler::hold(Job& job, bool held) {
-    const bool paced = job.record.job().rate() > 0;
-    const bool begun =
-        std::ranges::any_of(job.streams, [](const Stream& stream) { return stream.progress.bands() > 0; });
-    if (held && paced && begun)
+    const bool begun = std::ranges::any_of(job.streams, &Stream::begun);
+    // One consumer could begin before another had withdrawn its part.
+    const bool in_parts = job.record.job().legs_size() > 1;
+    if (held && job.record.job().rate() > 0 &&
+        (begun || (in_parts && job.record.state() == wire::Record::STARTED)))
         return "a press cannot stop in mid-run: cancel the job, and reprint it from a page";
     job.record.set_held(held);
     store(job, false);
@@ -60,9 +62,8 @@ std::string Scheduler::hold(Job& job, bool held) {
         return {};
     }
     for (Stream& stream : job.streams) {
-        stream.paused = held && !paced;
-        if (held && !begun && job.streams.size() == 1)
-            desk_.send(stream.consumer.address, stream.id).mutable_withdraw();
+        stream.held = held;
+        if (held) stream.withdraw();
     }
     if (!job.streams.empty()) advance(job);
     for (const wire::Leg& leg : job.record.job().legs()) activate_next(leg.consumer());
@@ -88,7 +89,6 @@ void Scheduler::describe(const std::string& client, std::uint64_t id, const wire
         return desk_.send(client, id)
             .mutable_answer()
             ->set_error(fmt::format("there is no consumer called '{}'", request.consumer()));
-    if (!found->second.facts.has_printer()) return static_cast<void>(desk_.send(client, id).mutable_answer());
     (*desk_.send(found->second.address, id).mutable_describe() = request).set_client(client);
 }
 

@@ -15,6 +15,23 @@ constexpr double kSlack = 1;
 
 std::string mib(double rate) { return fmt::format("{:.0f} MiB/s", rate / (1 << 20)); }
 
+double or_endless(double limit) { return limit > 0 ? limit : HUGE_VAL; }
+
+/// What a producer has left, as admission shares it out.
+struct Supply {
+    void give(Demand& demand, bool on_link) {
+        if (!producer->can_reach(*demand.consumer)) return;
+        const double share = std::min({demand.rate, processors, on_link ? link : HUGE_VAL});
+        demand.rate -= share;
+        processors -= share;
+        if (on_link) link -= share;
+    }
+
+    const Node* producer;
+    double processors;
+    double link;
+};
+
 double own_share(const Stream& stream, const Node& node) {
     const auto found = stream.crew.workers.find(node.name);
     return found == stream.crew.workers.end() ? 0 : found->second.share;
@@ -90,36 +107,34 @@ bool make_room(const Stream& stream, const std::vector<Node*>& order, int worst,
 
 }  // namespace
 
-std::string refusal_of(const std::map<std::string, double>& rates, const Nodes& nodes) {
-    std::map<const Node*, std::pair<double, double>> room;  // Of its processors, and of its link.
-    const auto or_endless = [](double limit) { return limit > 0 ? limit : HUGE_VAL; };
+std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes) {
+    std::vector<Supply> supplies;
+    supplies.reserve(nodes.size());
     for (const auto& [name, node] : nodes) {
-        if (node.available()) room[&node] = {or_endless(node.capacity), or_endless(node.facts.bandwidth())};
+        if (node.available())
+            supplies.push_back({&node, or_endless(node.capacity), or_endless(node.facts.bandwidth())});
     }
-    std::map<const Node*, double> left;
-    std::map<const Node*, double> remote;
+    // Every consumer first takes what its own host has, which costs no link.
+    const auto host_of = [](const Supply& supply) { return supply.producer->host; };
+    std::ranges::sort(supplies, {}, host_of);
     double asked = 0;
-    for (const auto& [name, rate] : rates) {
-        if (nodes.contains(name)) asked += left[&nodes.at(name)] = rate;
-    }
-    for (const bool on_link : {false, true}) {
-        for (auto& [consumer, rate] : left) {
-            for (auto& [producer, free] : room) {
-                if (!producer->can_reach(*consumer) || (producer->distance_to(*consumer) > 0) != on_link)
-                    continue;
-                const double share = std::min({rate, free.first, on_link ? free.second : HUGE_VAL});
-                rate -= share;
-                free.first -= share;
-                if (on_link) free.second -= share, remote[consumer] += share;
-            }
-        }
+    for (Demand& demand : demands) {
+        asked += demand.rate;
+        for (auto supply = std::ranges::lower_bound(supplies, demand.consumer->host, {}, host_of);
+             supply != supplies.end() && host_of(*supply) == demand.consumer->host; ++supply)
+            supply->give(demand, false);
     }
     double missing = 0;
-    for (const auto& [consumer, rate] : left) {
-        missing += rate;
-        if (remote[consumer] > or_endless(consumer->facts.bandwidth()))
-            return fmt::format("{} would take {} through its link, which carries {}", consumer->name,
-                               mib(remote[consumer]), mib(consumer->facts.bandwidth()));
+    auto unspent = supplies.begin();
+    for (Demand& demand : demands) {
+        const double link = or_endless(demand.consumer->facts.bandwidth());
+        if (demand.rate > link)
+            return fmt::format("{} would take {} through its link, which carries {}", demand.consumer->name,
+                               mib(demand.rate), mib(link));
+        while (unspent != supplies.end() && std::min(unspent->processors, unspent->link) <= 0) ++unspent;
+        for (auto supply = unspent; supply != supplies.end() && demand.rate > 0; ++supply)
+            supply->give(demand, true);
+        missing += demand.rate;
     }
     if (missing <= kSlack) return {};
     return fmt::format("with it, paced jobs would need {}, and the producers and their links give {}",
@@ -129,7 +144,9 @@ std::string refusal_of(const std::map<std::string, double>& rates, const Nodes& 
 bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& others) {
     Shares now;
     for (auto& [name, worker] : stream.crew.workers) {
-        if (worker.stays() && worker.share > 0) now[worker.node] = worker.share;
+        // Real bands may have shown that it has less than it promised.
+        const double overbooked = std::max(0.0, -worker.node->room_for(stream.consumer));
+        if (worker.stays() && worker.share > overbooked) now[worker.node] = worker.share - overbooked;
     }
     const auto [missing, distance] = cost_of(now, stream);
     if (missing <= kSlack && distance == 0) return true;

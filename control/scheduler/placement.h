@@ -3,8 +3,13 @@
 
 namespace pressfeed::control {
 
+struct Demand {
+    const Node* consumer;
+    double rate;
+};
+
 /// Why the cluster cannot hold these rates, one for each consumer, all at once. Empty if it can.
-std::string refusal_of(const std::map<std::string, double>& rates, const Nodes& nodes);
+std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes);
 
 /// Gives a paced stream as few and as near producers as hold its rate, or moves it to nearer ones. True if
 /// all of its rate is booked. `others` may be moved to make room, where that costs them no locality.

@@ -14,6 +14,32 @@ using Stage = Stream::Stage;
 
 constexpr std::size_t kActiveJobs = 2;  // On one consumer.
 
+wire::Finished account_of(const std::list<Stream>& streams) {
+    if (streams.size() == 1) return streams.front().outcome;
+    wire::Finished whole;
+    for (const Stream& stream : streams) {
+        const wire::Finished& leg = *whole.add_legs() = stream.outcome;
+        if (whole.error().empty()) whole.set_error(leg.error());
+        if (whole.transport().empty() || leg.transport() != "shm") whole.set_transport(leg.transport());
+        whole.mutable_warnings()->MergeFrom(leg.warnings());
+        whole.set_bytes(whole.bytes() + leg.bytes());
+        whole.set_link_bytes(whole.link_bytes() + leg.link_bytes());
+        whole.set_underruns(whole.underruns() + leg.underruns());
+        whole.set_corrupt_bands(whole.corrupt_bands() + leg.corrupt_bands());
+        whole.set_retried_bands(whole.retried_bands() + leg.retried_bands());
+        whole.set_resent_packets(whole.resent_packets() + leg.resent_packets());
+        whole.set_dropped_packets(whole.dropped_packets() + leg.dropped_packets());
+        whole.set_ring_depth(std::max(whole.ring_depth(), leg.ring_depth()));
+        whole.set_drain_seconds(std::max(whole.drain_seconds(), leg.drain_seconds()));
+        whole.set_running_seconds(std::max(whole.running_seconds(), leg.running_seconds()));
+        whole.set_longest_wait_seconds(std::max(whole.longest_wait_seconds(), leg.longest_wait_seconds()));
+        if (leg.has_gap_seconds()) whole.set_gap_seconds(std::max(whole.gap_seconds(), leg.gap_seconds()));
+        if (leg.seconds_since_first_band() > whole.seconds_since_first_band())
+            whole.set_seconds_since_first_band(leg.seconds_since_first_band());
+    }
+    return whole;
+}
+
 }  // namespace
 
 void Scheduler::submit(const std::string& client, std::uint64_t id, const wire::Job& spec) {
@@ -40,15 +66,14 @@ std::string Scheduler::refusal_for(const wire::Job& spec) const {
     if (spec.legs().empty() || spec.legs_size() > 16) return "it needs 1 to 16 consumers";
     std::map<std::string, double> rates;
     try {
+        std::ignore = layout_of(spec);
         for (int leg = 0; leg < spec.legs_size(); ++leg) {
             const std::string& name = spec.legs(leg).consumer();
             if (spec.queued() && !(nodes_.contains(name) && nodes_.at(name).facts.consumer()))
                 return fmt::format("there is no consumer called '{}'", name);
             if (spec.queued() && nodes_.at(name).draining)
                 return fmt::format("the consumer {} is draining", name);
-            const wire::Job part = leg_of(spec, leg);
-            std::ignore = layout_of(part);
-            if (!rates.emplace(name, part.rate()).second)
+            if (!rates.emplace(name, rate_of_leg(spec, leg)).second)
                 return fmt::format("it names the consumer {} twice", name);
         }
     } catch (const std::exception& error) {
@@ -59,14 +84,13 @@ std::string Scheduler::refusal_for(const wire::Job& spec) const {
         return "there is no producer";
     if (spec.rate() == 0) return {};
     // A consumer prints one job at a time, so it needs only the highest of their rates.
-    for (const auto& [number, job] : numbered_) {
-        for (std::size_t leg = 0; leg < job->rates.size() && job->record.state() != wire::Record::FINISHED;
-             ++leg) {
-            double& rate = rates[job->record.job().legs(static_cast<int>(leg)).consumer()];
-            rate = std::max(rate, job->rates[leg]);
-        }
+    std::vector<Demand> demands;
+    for (const auto& [name, queue] : queues_) {
+        const double rate = std::max(rates.contains(name) ? rates.at(name) : 0,
+                                     queue.rates.empty() ? 0 : *queue.rates.rbegin());
+        if (rate > 0 && nodes_.contains(name)) demands.push_back({&nodes_.at(name), rate});
     }
-    return refusal_of(rates, nodes_);
+    return refusal_of(std::move(demands), nodes_);
 }
 
 Scheduler::Job& Scheduler::enlist(const wire::Record& record) {
@@ -79,7 +103,7 @@ Scheduler::Job& Scheduler::enlist(const wire::Record& record) {
         Queue& queue = queues_[record.job().legs(leg).consumer()];
         queue.waiting[record.number()] = &job;
         queue.attended = std::max(queue.attended, desk_.now);
-        job.rates.push_back(record.job().rate() == 0 ? 0 : leg_of(record.job(), leg).rate());
+        job.rates.push_back(queue.rates.insert(rate_of_leg(record.job(), leg)));
     }
     return job;
 }
@@ -114,20 +138,21 @@ void Scheduler::store(Job& job, bool whole) {
 }
 
 void Scheduler::activate_next(const std::string& consumer) {
-    const auto first_in = [](const Queue& queue) -> Job* {
+    const auto first_in = [](Queue& queue) -> Job* {
         // After a change of scheduler, those that were started are still on their consumers.
-        Job* first = nullptr;
-        for (const auto& [number, job] : queue.waiting) {
-            if (job->record.state() == wire::Record::STARTED) return job;
-            if (first == nullptr && !job->record.held() && job->accepted) first = job;
-            if (first != nullptr && !queue.inherited) break;
+        for (auto next = queue.waiting.begin(); queue.inherited && next != queue.waiting.end(); ++next) {
+            if (next->second->record.state() == wire::Record::STARTED) return next->second;
         }
-        return first;
+        queue.inherited = false;
+        for (const auto& [number, job] : queue.waiting) {
+            if (!job->record.held() && job->accepted) return job;
+        }
+        return nullptr;
     };
     while (Job* job = first_in(queues_[consumer])) {
         const auto& legs = job->record.job().legs();
         const bool ready = std::all_of(legs.begin(), legs.end(), [&](const wire::Leg& leg) {
-            const Queue& queue = queues_[leg.consumer()];
+            Queue& queue = queues_[leg.consumer()];
             const auto node = nodes_.find(leg.consumer());
             return node != nodes_.end() && !node->second.silent && queue.active.size() < kActiveJobs &&
                    first_in(queue) == job;
@@ -149,7 +174,7 @@ void Scheduler::activate(Job& job) {
         if (spec.queued() && !spec.inputs().empty() && !spec.inputs(0).live())
             stream.spec.set_source(nodes_.at(spec.legs(0).consumer()).facts.data_address());
         stream.started = job.record.state() == wire::Record::STARTED;
-        stream.paused = job.record.held() && spec.rate() == 0;
+        stream.held = job.record.held();
         if (stream.started) stream.spec.set_band_bytes(job.record.band_bytes(leg));
         stream.short_handed = true;
     }
@@ -180,8 +205,8 @@ void Scheduler::staff(Job& job) {
 bool Scheduler::may_go(const Job& job) const {
     std::set<const Job*> before;
     for (const Stream& stream : job.streams) {
-        // A consumer that lacks a started job cannot say whether it printed, so it must have confirmed it. Legs start together, so each
-        // must have its ring full.
+        // A consumer that lacks a started job cannot say whether it printed, so it must have confirmed it.
+        // Legs start together, so each must have its ring full.
         if (stream.stage <= Stage::reserving || stream.stage >= Stage::ending ||
             (job.streams.size() > 1 && !stream.primed))
             return false;
@@ -230,12 +255,7 @@ void Scheduler::advance(Job& job) {
         store(job, false);
         return deactivate(job);
     }
-    wire::Finished result = job.streams.front().outcome;
-    for (const Stream& stream : job.streams) {
-        if (result.error().empty()) result.set_error(stream.outcome.error());
-        if (job.streams.size() > 1) *result.add_legs() = stream.outcome;
-    }
-    finish(job, std::move(result));
+    finish(job, account_of(job.streams));
 }
 
 // Only a consumer knows whether it is too late to fail, so an active job ends when they say so.
@@ -252,6 +272,8 @@ void Scheduler::finish(Job& job, wire::Finished result) {
     for (const Stream& stream : job.streams)
         job.record.set_pages_done(std::min(job.record.pages_done(), stream.pages_done()));
     job.record.set_state(wire::Record::FINISHED);
+    for (int leg = 0; leg < job.record.job().legs_size(); ++leg)
+        queues_[job.record.job().legs(leg).consumer()].rates.erase(job.rates[leg]);
     *job.record.mutable_result() = std::move(result);
     store(job, false);
     keep_inputs(job, true);

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "control/protocol/job.h"
+
 namespace pressfeed::control {
 namespace {
 
 std::string name_in(const std::string& address) { return address.substr(0, address.rfind('#')); }
-std::uint64_t job_of(std::uint64_t stream) { return stream & ~std::uint64_t{15}; }
 
 }  // namespace
 
@@ -57,8 +58,7 @@ void Scheduler::tick(Time passed) {
         if (silence >= Stream::kSilence) set_silent(node, true);
         // Sending is how a closed connection is noticed, and how a node finds the leader.
         desk_.send(node.address, 0);
-        if (node.draining && node.crews == 0 && !node.facts.consumer())
-            desk_.send(node.address, 0).mutable_dismiss();
+        if (node.draining && is_idle(node)) desk_.send(node.address, 0).mutable_dismiss();
         if (silence >= (node.facts.consumer() ? kConsumerPatience : 2 * kPatience)) forget(node, false);
     }
     // Progress is also how producers know that a stream is still wanted.
@@ -89,6 +89,12 @@ void Scheduler::tick(Time passed) {
     }
 }
 
+bool Scheduler::is_idle(const Node& node) {
+    if (!node.facts.consumer()) return node.crews == 0;
+    const Queue& queue = queues_[node.name];
+    return queue.active.empty() && queue.waiting.empty() && node.facts.streams().empty();
+}
+
 Node* Scheduler::find_node(const std::string& address) {
     const auto found = nodes_.find(name_in(address));
     return found != nodes_.end() && found->second.address == address ? &found->second : nullptr;
@@ -116,15 +122,28 @@ void Scheduler::register_node(const std::string& address, const wire::Register& 
     }
     const auto [entry, joined] = nodes_.try_emplace(name, Node{name, address, {}, desk_.now});
     Node& node = entry->second;
-    if (joined) node.capacity = facts.capacity();
+    if (joined) {
+        node.capacity = facts.capacity();
+        node.host = std::hash<std::string>()(facts.host());
+        node.rack = std::hash<std::string>()(facts.rack());
+    }
     capacity_changed_ |= joined || (facts.draining() && !node.draining);
     node.draining |= facts.draining();
     node.facts = facts;
-    for (const std::uint64_t stream : facts.streams()) {
+    // What it holds for a job that has ended, or that no scheduler got as far as storing, is freed.
+    const auto over = [this](std::uint64_t stream) {
         const auto job = jobs_.find(job_of(stream));
-        if (job != jobs_.end() && job->second.record.state() != wire::Record::FINISHED) continue;
-        desk_.send(address, stream).mutable_cleanup();
+        return job == jobs_.end() || job->second.record.state() == wire::Record::FINISHED;
+    };
+    for (const std::uint64_t stream : facts.streams()) {
+        const bool put_back = !over(stream) && jobs_.at(job_of(stream)).streams.empty() &&
+                              jobs_.at(job_of(stream)).record.state() == wire::Record::QUEUED;
+        if (over(stream) || put_back) desk_.send(address, stream).mutable_cleanup();
     }
+    for (const std::uint64_t job : facts.kept()) {
+        if (over(job)) desk_.send(address, job).mutable_keep()->set_release(true);
+    }
+    node.facts.clear_kept();
     if (!joined) return;
     if (facts.consumer()) reconnect(node);
     for (const std::uint64_t id : std::vector(active_.begin(), active_.end())) {

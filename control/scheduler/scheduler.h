@@ -38,16 +38,17 @@ private:
         bool accepted = false;
         bool keeping = false;  // Its first consumer has yet to say that it has the inputs.
         std::uint64_t bytes = 0;
-        std::vector<double> rates;  // Of its legs.
-        std::list<Stream> streams;  // While it is active.
+        std::vector<std::multiset<double>::iterator> rates;  // Of its legs, in their queues, until it ends.
+        std::list<Stream> streams;                           // While it is active.
     };
 
     /// One consumer's jobs.
     struct Queue {
         std::deque<Job*> active;  // The one that prints, and the next, which fills its ring meanwhile.
         std::map<std::uint32_t, Job*> waiting;  // By number.
-        bool inherited = false;                 // From the journal, so some that wait here may have started.
-        Time attended{};                        // When it was last known to have a consumer.
+        std::multiset<double> rates;
+        bool inherited = false;  // From the journal, so some that wait here may have started.
+        Time attended{};         // When it was last known to have a consumer.
     };
 
     // scheduler.cc
@@ -59,6 +60,7 @@ private:
     void bury(const wire::Gone& news);
     void set_silent(Node& node, bool silent);
     void forget(Node& node, bool dead);
+    [[nodiscard]] bool is_idle(const Node& node);
     [[nodiscard]] Node* find_node(const std::string& address);
     [[nodiscard]] std::vector<Stream*> streams();
 

@@ -105,7 +105,12 @@ void Stream::reserve() {
     reserve.set_run_bands(run_bands_);
     reserve.set_round(round_ = desk_.random());
     reserve.set_started(started);
+    if (started && held) withdraw();
     if (started) go();
+}
+
+void Stream::withdraw() {
+    if (spec.legs_size() == 1) desk_.send(consumer.address, id).mutable_withdraw();
 }
 
 void Stream::go() {
@@ -121,18 +126,28 @@ void Stream::fail(const std::string& reason) {
     if (stage == Stage::ending) desk_.send(consumer.address, id).mutable_cleanup()->set_reason(last_failure_);
 }
 
-void Stream::handle(const Node& from, const wire::Message& event) {
-    if (event.has_finished() && stage != Stage::finished) {
-        if (!event.finished().error().empty()) outcome.clear_warnings();
-        if (event.finished().error().empty() && layout_) catch_up(layout_->band_count());
-        outcome.MergeFrom(event.finished());
-        for (const auto& [name, worker] : crew.workers) {
-            const std::uint64_t dropped = worker.node->facts.dropped_packets();
-            outcome.set_dropped_packets(outcome.dropped_packets() + dropped -
-                                        std::min(dropped, worker.dropped_before));
-        }
-        stage = Stage::finished;
+void Stream::take_account(const wire::Finished& account) {
+    // An earlier stream of this job, which was held, may still be heard from.
+    if (stage == Stage::finished ||
+        (account.withdrawn() && stage < Stage::ending && account.round() != round_))
+        return;
+    if (!account.error().empty()) outcome.clear_warnings();
+    if (account.error().empty() && layout_) catch_up(layout_->band_count());
+    outcome.MergeFrom(account);
+    if (account.withdrawn() && stage == Stage::ending) {
+        outcome.set_withdrawn(false);
+        outcome.set_error(last_failure_);
     }
+    for (const auto& [name, worker] : crew.workers) {
+        const std::uint64_t dropped = worker.node->facts.dropped_packets();
+        outcome.set_dropped_packets(outcome.dropped_packets() + dropped -
+                                    std::min(dropped, worker.dropped_before));
+    }
+    stage = Stage::finished;
+}
+
+void Stream::handle(const Node& from, const wire::Message& event) {
+    if (event.has_finished()) take_account(event.finished());
     if (stage >= Stage::ending) return;
     for (const std::string& warning :
          event.has_preloaded() ? event.preloaded().warnings() : event.computed().warnings()) {
@@ -143,6 +158,7 @@ void Stream::handle(const Node& from, const wire::Message& event) {
         case wire::Message::kReserved: return take_ring(event.reserved());
         case wire::Message::kDeepened: return ledger_.deepen(event.deepened().depth());
         case wire::Message::kPrimed: primed = true; return;
+        case wire::Message::kBegun: begun = true; return;
         case wire::Message::kComputed: return expel(from, event.computed());
         case wire::Message::kExpelled: return settle(event.expelled());
         case wire::Message::kFailed: return take_failure(from, event.failed());
@@ -162,6 +178,7 @@ void Stream::take_ring(const wire::Reserved& ring) {
     ring_ = ring;
     ledger_ = BandLedger(ring);
     primed = ring.primed();
+    begun = ring.begun();
     catch_up(ring.released());
 }
 
@@ -201,6 +218,7 @@ void Stream::preload(Crew::Worker& worker) {
     if (worker.local) preload.set_ring_address(ring_.ring_address());
     preload.set_depth(worker.depth);
     preload.set_rank(worker.rank);
+    preload.set_ring(ring_.ring());
 }
 
 void Stream::expel(const Node& from, const wire::Computed& result) {
@@ -268,7 +286,7 @@ void Stream::advance(double furthest) {
     stage = Stage::running;
     if (!began_) began_ = desk_.clock;
     hedge();
-    while (ledger_.can_start() && !paused) {
+    while (ledger_.can_start() && !(held && spec.rate() == 0)) {
         const bool again = ledger_.retries_next();
         if (!again && static_cast<double>(ledger_.next()) > furthest * static_cast<double>(ring_.bands()))
             return;

@@ -10,7 +10,7 @@ struct Command {
     std::string to;  // A link, or kJournal.
     wire::Message message;
 };
-/// Records are to be stored before any command that comes with them is sent.
+/// See Outbox for what must wait for a record.
 constexpr const char* kJournal = "";
 
 /// What the scheduler lends its parts during a step.
@@ -52,6 +52,8 @@ public:
     /// Asks for the ring, or for a new round if there is one.
     void reserve();
     void go();
+    /// Its consumer ends it as withdrawn, unless it has begun or is one of several legs.
+    void withdraw();
     /// The consumer reports when it has ended.
     void fail(const std::string& reason);
 
@@ -81,8 +83,9 @@ public:
     Crew crew;
     std::set<std::string> barred;  // Producers that failed it by their own fault.
     bool primed = false;
-    bool started = false;  // It has been told to go.
-    bool paused = false;
+    bool started = false;       // It has been told to go.
+    bool begun = false;         // Its consumer has given it its turn.
+    bool held = false;          // Unless it is paced, it then gets no more bands.
     bool short_handed = false;  // Its crew has changed for the worse.
     Time staffed{};             // When it last had a producer that answers.
     wire::Released progress;
@@ -90,6 +93,7 @@ public:
     RateMeter meter;
 
 private:
+    void take_account(const wire::Finished& account);
     void take_ring(const wire::Reserved& ring);
     void preload(Crew::Worker& worker);
     void expel(const Node& from, const wire::Computed& result);

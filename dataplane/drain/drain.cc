@@ -48,7 +48,8 @@ void drain(Ring& ring, const std::vector<Sink*>& sinks, const DrainOptions& opti
     if (rate > 0) pacer.emplace(rate, times.started);
 
     for (BandNumber band = 0; band < layout.band_count(); ++band) {
-        const Slot slot = wait_for_band(ring, band, pacer ? pacer->next_due() : kNever).slot;
+        const auto [slot, published] = wait_for_band(ring, band, pacer ? pacer->next_due() : kNever);
+        if (band > 0) times.longest_wait = std::max(times.longest_wait, published - times.ended);
         const Rows rows = layout.rows(band, ring.slot(slot).data());
         if (rows.first == 0) {
             for (Sink* sink : sinks) sink->begin_page(rows.page);

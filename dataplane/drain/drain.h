@@ -22,9 +22,10 @@ struct DrainOptions {
 
 /// What is known of a drain, also of one that failed.
 struct DrainTimes {
-    Clock::time_point first_band;  // When it was published.
-    Clock::time_point started;     // For a paced job, after the prefill.
-    Clock::time_point ended;       // When the last row had been taken.
+    Clock::time_point first_band;    // When it was published.
+    Clock::time_point started;       // For a paced job, after the prefill.
+    Clock::time_point ended;         // When the last row had been taken.
+    Clock::duration longest_wait{};  // For a band after the first.
 };
 
 /// Reads a job from its ring into sinks, in order, and commits them. `released` is told of each band that

@@ -27,6 +27,12 @@ Interrupts::Interrupts() {
     signals_ = Descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd");
 }
 
+void Interrupts::release() {
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
 bool Interrupts::stop_requested() const {
     bool stop = false;
     signalfd_siginfo signal{};

@@ -12,6 +12,8 @@ public:
     [[nodiscard]] int fd() const { return signals_.get(); }
     /// Takes the pending signals. True if one of them asks the program to stop.
     [[nodiscard]] bool stop_requested() const;
+    /// Lets signals end the program again, between one job and the next.
+    static void release();
 
 private:
     Descriptor signals_;

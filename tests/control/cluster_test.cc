@@ -1,11 +1,15 @@
 // A long-running cluster of real processes, on loopback.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <list>
 #include <map>
 
+#include "control/blocks/offered_inputs.h"
+#include "control/cli/job_plan.h"
+#include "control/node/client.h"
 #include "control/protocol/key_file.h"
 #include "control/protocol/link.h"
 #include "io/net/socket.h"
@@ -23,18 +27,22 @@ protected:
         return nodes.try_emplace(name, Names{kPressfeed} + words + Names{"--key", key}).first->second;
     }
     void start_scheduler() {
-        start("scheduler", {"scheduler", "--listen", address, "--journal", folder / "journal"});
+        start("scheduler", {"scheduler", "--listen", address, "--state", folder / "journal"});
     }
     void start_node(const std::string& name, const Names& words) {
         start(name, words + Names{"--scheduler", address, "--cache", folder / name + "-cache"});
-        await([&] { return status().out.find(fmt::format(R"("name":"{}")", name)) != std::string::npos; });
+        await([&] {
+            return nodes.at(name).ended() ||
+                   status().out.find(fmt::format(R"("name":"{}")", name)) != std::string::npos;
+        });
+        if (nodes.at(name).ended()) throw std::runtime_error(nodes.at(name).wait().err);
     }
     void start_producer(const std::string& name, const Names& options = {}) {
         start_node(name,
                    Names{"producer", "--name", name, "--threads", "1", "--capacity", "100MiB/s"} + options);
     }
     void start_consumer(const std::string& name, const Names& options = {}) {
-        start_node(name, Names{"consumer", name, "-o", folder / name} + options);
+        start_node(name, Names{"consumer", "--name", name, "-o", folder / name} + options);
     }
     void start_small_cluster() {
         start_scheduler();
@@ -140,6 +148,103 @@ TEST_F(Cluster, JobsAreHeldCancelledAndReprinted) {
     EXPECT_EQ(run(command({"reprint", "2", "--from-page", "2"})).out, "3\n");
     await_state(3, "done");
     EXPECT_EQ(list_folder(folder / "press").size(), 9 + 5);
+}
+
+TEST_F(Cluster, TheNextJobIsReadyWhenThePressIs) {
+    start_small_cluster();
+    run(printing(slowly + Names{"--detach"}));
+    const Result second = run(printing({"--to", "press", "--rate", "8MiB/s"}));
+    EXPECT_EQ(second.hashes(), expected());
+    EXPECT_TRUE(second.has("/gap_seconds"));
+}
+
+TEST_F(Cluster, AJobTakesThePaceOfTheConsumersPrinterAndWaitsForItsDriver) {
+    const std::string ring = fmt::format("press-{}", getpid());
+    const auto printer = [&](const char* name, const char* settings) {
+        return write_text(
+            folder / name,
+            fmt::format("version = 1\ninks = ['Cyan', 'Magenta', 'Yellow', 'Black']\n{}\n", settings));
+    };
+    start_small_cluster();
+    start_consumer("real", {"--ring", ring, "--printer", printer("real.toml", "bits = 1\nrate = '50MiB/s'")});
+    Process client(printing({"--to", "real"}));
+    await_state(1, "printing");
+    EXPECT_EQ(status().number("/jobs/0/asked_rate"), 50 << 20);
+    EXPECT_CONTAINS(run(command({"hold", "1"})).err, "cannot stop in mid-run");
+    job = job + Names{"--bits", "1"};
+    EXPECT_EQ(run({kPressfeed, "driver", ring, "--json"}).hashes(), expected());
+    EXPECT_EQ(client.wait().hashes(), expected());
+
+    start_consumer("other", {"--printer", printer("other.toml", "total_limit = 200")});
+    EXPECT_CONTAINS(run(printing({"--to", "real:Cyan,Magenta", "--to", "other:Yellow,Black"})).err,
+                    "have different printer files");
+}
+
+TEST_F(Cluster, AJobMovesToANearerProducerAndKeepsASpare) {
+    start_scheduler();
+    start_consumer("press", {"--host", "here"});
+    start_producer("far1", {"--host", "there"});
+    start_producer("far2", {"--host", "yonder"});
+    Process client(printing(
+        {"--to", "press", "--rate", "500KiB/s", "--reaction", "1s", "--band-size", "64KiB", "--spare", "1"}));
+    await_state(1, "printing");
+    EXPECT_EQ(status().text("/jobs/0/legs/0/spares"), R"(["far2"])");
+    start_producer("near", {"--host", "here"});
+    await([&] { return status().text("/jobs/0/legs/0/producers") == R"(["near"])"; });
+    EXPECT_EQ(status().number("/nodes/2/allocated"), 500 << 10);
+    EXPECT_EQ(client.wait().hashes(), expected());
+}
+
+TEST_F(Cluster, ADrainedConsumerEndsAfterItsQueueAndANameIsUsedOnce) {
+    start_small_cluster();
+    EXPECT_CONTAINS(run(command({"producer", "--name", "p1", "--capacity", "1MiB/s"})).err,
+                    "another node is called 'p1'");
+    run(printing(slowly + Names{"--detach"}));
+    run(command({"drain", "press"}));
+    EXPECT_CONTAINS(run(printing({"--to", "press"})).err, "is draining");
+    EXPECT_EQ(nodes.at("press").wait().status, 0);
+    EXPECT_EQ(list_folder(folder / "press").size(), 5);
+}
+
+TEST_F(Cluster, AProducerFetchesOnlyWhatItReadsIntoABoundedCache) {
+    start_scheduler();
+    start_consumer("press");
+    start_producer("p1", {"--cache-size", "40MiB"});
+    for (const std::uint32_t height : {4000, 4001}) {
+        job = {write_tiff(folder / "big.tif", noise({2000, height}, 3)), "--crop", "0px:0px:100px:100px"};
+        EXPECT_EQ(run(printing({"--to", "press"})).hashes(), expected());
+        const Names cached = list_folder(folder / "p1-cache");
+        ASSERT_EQ(cached.size(), 1);
+        struct stat file {};
+        stat((folder / "p1-cache/" + cached[0]).c_str(), &file);
+        EXPECT_LT(file.st_blocks * 512, file.st_size / 2);
+    }
+    job[0] = write_tiff(folder / "big.tif", noise({2000, 8000}, 3));
+    EXPECT_CONTAINS(run(printing({"--to", "press"})).err, "does not fit the cache");
+}
+
+TEST_F(Cluster, AJobCannotChooseAPath) {
+    start_small_cluster();
+    control::Client client(control::Network(control::load_cluster_key(key)), "tcp://" + address);
+    control::PrintRequest request{.files = {job[0]}};
+    request.job.set_copies(1);
+    request.job.set_format(wire::Job::TIFF);
+    request.job.set_folder(folder / "chosen");
+    request.job.set_queued(true);
+    request.job.add_legs()->set_consumer("press");
+    wire::Message message;
+    wire::Job& sent = *message.mutable_submit()->mutable_job() = control::plan_job(request).job;
+    const io::Interrupts interrupts;
+    EXPECT_CONTAINS(client.follow(message, {interrupts}).error(), "opens no path that a job names");
+    const control::OfferedInputs inputs(sent, "127.0.0.1", nullptr);
+    EXPECT_EQ(client.follow(message, {interrupts}).error(), "");
+    sent.mutable_pages(0)->set_stem("../chosen/a");
+    EXPECT_CONTAINS(client.follow(message, {interrupts}).error(), "is not a plain file name");
+    io::Interrupts::release();
+    for (const int ignored : {SIGPIPE, SIGXFSZ})
+        std::signal(ignored, SIG_DFL);  // Later tests' programs inherit it.
+    EXPECT_FALSE(std::filesystem::exists(folder / "chosen"));
+    EXPECT_EQ(list_folder(folder / "press").size(), 5);
 }
 
 TEST_F(Cluster, AStreamPrintsAsItsFileDoes) {

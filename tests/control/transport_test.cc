@@ -206,6 +206,14 @@ protected:
 
 TEST_F(Hosts, UringCrossesASwitch) { EXPECT_EQ(print_across({}, "uring").hashes(), expected()); }
 
+TEST_F(Hosts, AClusterPrintsInEveryTopologyAndThroughEveryFault) {
+    const Folder scratch;
+    const Result result =
+        run({kScripts + "/netlab-cluster", kPressfeed, "1gbit", "2", "2",
+             kScripts + "/../tests/control/hosts_test", write_tiff(scratch / "a.tif", noise({600, 300}, 3))});
+    EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 TEST_F(Hosts, DpdkOnAfPacketSurvivesRealLossWithPlainAndJumboFrames) {
     for (const char* mtu : {"1500", "9000"}) {
         const Result result = print_across({"--loss", "4", "--mtu", mtu}, "af_packet");

@@ -62,6 +62,11 @@ Process::~Process() {
     waitpid(pid_, nullptr, 0);
 }
 
+bool Process::ended() const {
+    siginfo_t child{};
+    return waitid(P_PID, pid_, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
+}
+
 std::vector<pid_t> Process::children() const {
     std::vector<pid_t> found;
     for (const std::string& name : list_folder("/proc")) {

@@ -31,6 +31,7 @@ public:
     ~Process();
 
     [[nodiscard]] pid_t pid() const { return pid_; }
+    [[nodiscard]] bool ended() const;
     [[nodiscard]] std::vector<pid_t> children() const;
     /// Throws if any process of the group is left behind.
     Result wait();
