@@ -43,6 +43,7 @@ io = declare_dependency(
     'rotate/transpose.cc',
     'text.cc',
     'thread/futex.cc',
+    'thread/spare_processors.cc',
     'thread/threads.cc',
     'uring/uring.cc',
     cpp_args: '-DPRESSFEED_MODULES_FROM_BINDIR="../@0@"'.format(module_dir),

@@ -22,6 +22,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kExtension = ".input";
 // Asked for at once, so that a round trip is not paid for each block.
 constexpr std::uint64_t kRunBlocks = 16;
+constexpr std::size_t kRecentInputs = 8;
 
 std::string id_of(const wire::Input& input) {
     std::string id(16, '\0');
@@ -120,7 +121,6 @@ std::shared_ptr<CachedInput> InputCache::open(const wire::Input& input) {
     const std::lock_guard lock(mutex_);
     std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
     if (auto known = open_[input.id()].lock()) return known;
-    last_.reset();
     if (options_.folder.empty())
         options_.folder = io::user_folder("XDG_CACHE_HOME", ".cache", "--cache") / "inputs";
     if (fs::create_directories(options_.folder)) fs::permissions(options_.folder, fs::perms::owner_all);
@@ -131,9 +131,12 @@ std::shared_ptr<CachedInput> InputCache::open(const wire::Input& input) {
     for (const unsigned char byte : input.id()) name += fmt::format("{:02x}", byte);
     const fs::path path = options_.folder / (name += kExtension);
     if (!fs::exists(path)) make_room(input.size());
-    last_ = std::make_shared<CachedInput>(input, path);
-    open_[input.id()] = last_;
-    return last_;
+    auto opened = std::make_shared<CachedInput>(input, path);
+    open_[input.id()] = opened;
+    // Other processes on this host cannot evict these, so they must not amount to much.
+    if (input.size() <= options_.limit / (16 * kRecentInputs)) recent_.push_back(opened);
+    if (recent_.size() > kRecentInputs) recent_.pop_front();
+    return opened;
 }
 
 // Files count at their full size, so that one that is partly there can always be finished.

@@ -56,8 +56,8 @@ private:
     CacheOptions options_;
     std::mutex mutex_;
     std::map<std::string, std::weak_ptr<CachedInput>> open_;
-    // The same file often comes again at once, and is then not checked again.
-    std::shared_ptr<CachedInput> last_;
+    // The same files often come again at once, and are then not checked again.
+    std::list<std::shared_ptr<CachedInput>> recent_;
 };
 
 /// Reads all of it.

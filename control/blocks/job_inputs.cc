@@ -16,6 +16,17 @@ auto JobInputs::noting_failure(Action action) {
     }
 }
 
+void JobInputs::complete(wire::Job& job) {
+    if (!job.has_printer_input()) return;
+    wire::Page part;
+    part.set_input(job.printer_input());
+    const std::shared_ptr<io::InputFile> file = open(part);
+    std::vector<std::uint8_t> bytes(file->size());
+    file->read(0, bytes);
+    if (!job.mutable_printer()->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+        io::fail("its printer is malformed");
+}
+
 std::shared_ptr<io::InputFile> JobInputs::open(const wire::Page& page) {
     if (!page.has_input()) {
         if (cache_ != nullptr) io::fail("a producer opens no path that a job names");

@@ -14,6 +14,8 @@ public:
 
     /// Only what is read of it is fetched, unless it is a PDF. This outlives the file.
     std::shared_ptr<io::InputFile> open(const wire::Page& page);
+    /// Makes its printer whole.
+    void complete(wire::Job& job);
     void abandon() { client_.abandon(); }
     /// True if this producer could not get at something that another might.
     [[nodiscard]] bool failed() const { return failed_; }

@@ -28,8 +28,22 @@ OfferedInputs::OfferedInputs(wire::Job& job, const std::string& host, std::share
     if (live_ && job.pages_size() == 1 && job.turn() == io::Turn().number() &&
         !revisits_rows(settings_of(job.printer()), placement_of(job.pages(0))))
         read_in_order_ = job.pages(0);
+    if (job.queued()) offer_printer(job);
     server_.emplace(host, [this](const std::string& id, std::uint64_t number) { return find(id, number); });
     job.set_source(server_->address());
+}
+
+void OfferedInputs::offer_printer(wire::Job& job) {
+    wire::Printer& printer = *job.mutable_printer();
+    const auto file = std::make_shared<io::InputFile>(
+        printer.ByteSizeLong(), [bytes = printer.SerializeAsString()](std::uint64_t offset, io::Bytes out) {
+            bytes.copy(reinterpret_cast<char*>(out.data()), out.size(), offset);
+        });
+    job.set_printer_input(job.inputs_size());
+    files_[(*job.add_inputs() = describe_input(*file)).id()] = file;
+    printer.clear_profile();
+    printer.clear_link();
+    for (wire::Ink& ink : *printer.mutable_inks()) ink.clear_screen(), ink.clear_gains();
 }
 
 OfferedInputs::~OfferedInputs() {

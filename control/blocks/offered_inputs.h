@@ -18,6 +18,7 @@ public:
     void note_progress(double share_done);
 
 private:
+    void offer_printer(wire::Job& job);
     [[nodiscard]] Block find(const std::string& id, std::uint64_t number) const;
 
     std::shared_ptr<LiveSource> live_;

@@ -74,6 +74,7 @@ int run_inspect(const std::string& path, const PageChoice& pages, const rip::doc
 
 int run_feed(wire::Job job, double bytes, std::uint32_t jobs, Destination to, bool json) {
     constexpr std::size_t kPatternRowBytes = 4096;
+    if (jobs > 1 && to.scheduler.empty()) throw UsageError("--jobs needs --scheduler");
     to.own.processes = true;
     to.own.threads = std::max(to.own.threads, 1U);
     job.set_pattern(true);

@@ -117,14 +117,17 @@ std::string print_summary(const Report& report) {
 std::string feed_json(const Report& report) {
     Json json = describe_run(report);
     json["gbit_per_s"] = gigabits_per_second(report.result);
-    json["cpu_seconds_per_gib"] = processor_seconds_per_gib(report);
+    if (!report.job.queued()) json["cpu_seconds_per_gib"] = processor_seconds_per_gib(report);
     return to_text(json);
 }
 
 std::string feed_summary(const Report& report) {
-    return fmt::format("fed {} over {} at {:.1f} Gbit/s, for {:.3f} processor seconds a GiB",
-                       format_bytes(static_cast<double>(report.result.bytes())), report.transport,
-                       gigabits_per_second(report.result), processor_seconds_per_gib(report));
+    return fmt::format(
+        "fed {} over {} at {:.1f} Gbit/s{}", format_bytes(static_cast<double>(report.result.bytes())),
+        report.transport, gigabits_per_second(report.result),
+        report.job.queued()
+            ? ""
+            : fmt::format(", for {:.3f} processor seconds a GiB", processor_seconds_per_gib(report)));
 }
 
 std::string driver_json(const dataplane::DriverAccount& account) {

@@ -154,7 +154,7 @@ Subcommand feed() {
     options.add("--bytes", "SIZE", "How much to feed", "4GiB",
                 [&](Text text) { s.bytes = within(parse_bytes(text), 1, 8e12, "at most 8TB"); });
     options.add_flag("--json", "Print a report on standard output", s.json);
-    options.add("--jobs", "N", "How many such jobs, one after another", "1",
+    options.add("--jobs", "N", "With --scheduler, how many such jobs in a row", "1",
                 [&](Text text) { s.jobs = parse_count(text, 1, 1'000'000); });
     add_delivery_options(options, s.job, s.to.own, nullptr);
     add_queue_options(options, s.job, s.to);

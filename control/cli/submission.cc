@@ -174,6 +174,7 @@ Report Submitter::submit(const PrinterRequest& choices, const JobPlanner& plan) 
     const auto seconds = [start = dataplane::Clock::now()] {
         return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
     };
+    const double processor_before = std::exchange(first_job_, false) ? 0 : processor_seconds();
     Report report;
     if (to_.scheduler.empty()) report.transport = to_.own.transport.name;
     if (warning_) report.warnings.push_back(*warning_);
@@ -188,7 +189,7 @@ Report Submitter::submit(const PrinterRequest& choices, const JobPlanner& plan) 
         report.result.set_error(error.what());
     }
     report.seconds = seconds();
-    report.processor_seconds = processor_seconds();
+    report.processor_seconds = processor_seconds() - processor_before;
     for (const std::string& warning : report.result.warnings()) {
         tell("warning: " + warning);
         report.warnings.push_back(warning);

@@ -29,6 +29,7 @@ private:
     void run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report);
 
     Destination to_;
+    bool first_job_ = true;
     std::optional<std::string> warning_;
     std::optional<Connection> connection_;
     std::optional<Client> client_;

@@ -10,6 +10,7 @@
 #include "io/checksum.h"
 #include "io/error.h"
 #include "io/random.h"
+#include "io/thread/spare_processors.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::control {
@@ -42,7 +43,6 @@ public:
           id_(id),
           layout_(layout_of(order.job())),
           inputs_(order.job(), node.options_.serves_others ? &node.cache_ : nullptr),
-          loaded_(load_job(order.job(), {node.options_.threads, order.rank(), &inputs_, &node.plans_})),
           first_([this] { run(); }) {}
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
@@ -83,7 +83,7 @@ private:
     void run() {
         enter(0);
         reporting_failure([this] {
-            loaded_->prepare();
+            load();
             dataplane::Sender* sender =
                 order.ring_address().empty() ? node_.sender_.get() : node_.local_sender_.get();
             if (sender == nullptr) io::fail("this producer has no such transport");
@@ -107,6 +107,18 @@ private:
         lock.unlock();
         done = {};
         ended = true;
+    }
+
+    void load() {
+        wire::Job job = order.job();
+        inputs_.complete(job);
+        std::unique_ptr<LoadedJob> loaded =
+            load_job(job, {node_.options_.threads, order.rank(), &inputs_, &node_.plans_});
+        std::unique_lock lock(mutex_);
+        if (stopped_) io::fail("cancelled");
+        loaded_ = std::move(loaded);
+        lock.unlock();
+        loaded_->prepare();
     }
 
     void enter(std::size_t thread) const {
@@ -208,9 +220,12 @@ void Producer::talk() {
     wire::Message heartbeat = introduce(options_);
     wire::Register& facts = *heartbeat.mutable_register_node();
     facts.set_threads(options_.threads);
+    facts.set_processors(io::allowed_cpus().size());
     facts.set_capacity(options_.capacity);
     facts.set_capacity_is_given(options_.capacity_is_given);
     if (sender_) facts.set_data_address(sender_->address());
+    std::optional<io::SpareProcessors> spare;
+    if (options_.serves_others) spare.emplace();
     dataplane::Clock::time_point next_beat;
     wire::Batch batch;
     do {
@@ -227,6 +242,7 @@ void Producer::talk() {
             ending_.remove_if([](const std::unique_ptr<Stream>& stream) { return stream->ended.load(); });
             if (drop_orphans()) facts.set_incarnation(io::random_number());
             if (sender_) facts.set_dropped_packets(sender_->dropped_packets());
+            if (spare) facts.set_spare_processors(spare->count());
             facts.set_draining(draining_);
             if (draining_ && streams_.empty()) dismissal_.take({});
             link_.send(heartbeat, true);

@@ -4,6 +4,13 @@
 #include <cmath>
 
 namespace pressfeed::control {
+namespace {
+
+double rendering_processors(const wire::Register& facts) {
+    return kRenderingShare * std::max(std::min(facts.threads(), facts.processors()), 1U);
+}
+
+}  // namespace
 
 double Node::room_for(const Node& consumer) const {
     const bool on_link = distance_to(consumer) > 0 && facts.bandwidth() > 0;
@@ -14,10 +21,19 @@ double Node::room_for(const Node& consumer) const {
 // Time for each byte is averaged, since a few blank bands would otherwise outweigh any number of slow ones.
 void Node::note_band(double bytes, double processor_seconds) {
     constexpr double kMemorySeconds = 5;
-    if (capacity <= 0 || facts.capacity_is_given() || processor_seconds <= 0) return;
-    const double pace = processor_seconds / (bytes * facts.threads() * kRenderingShare);
-    const double weight = std::min(1.0, bytes / (capacity * kMemorySeconds));
-    capacity = 1 / (1 / capacity + (pace - 1 / capacity) * weight);
+    if (best_capacity <= 0 || facts.capacity_is_given() || processor_seconds <= 0) return;
+    const double pace = processor_seconds / (bytes * rendering_processors(facts));
+    const double weight = std::min(1.0, bytes / (best_capacity * kMemorySeconds));
+    best_capacity = 1 / (1 / best_capacity + (pace - 1 / best_capacity) * weight);
+}
+
+void Node::note_load() {
+    constexpr double kUsable = 0.9;
+    constexpr double kLeastShare = 0.05;  // A capacity of 0 would mean no limit.
+    capacity = best_capacity;
+    if (facts.has_spare_processors() && !facts.capacity_is_given())
+        capacity *=
+            std::clamp(kUsable * facts.spare_processors() / rendering_processors(facts), kLeastShare, 1.0);
 }
 
 }  // namespace pressfeed::control

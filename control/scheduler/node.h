@@ -47,6 +47,8 @@ struct Node {
     [[nodiscard]] bool available() const { return !facts.consumer() && !silent && !draining; }
     /// Corrects the capacity by a band that took this much of one thread.
     void note_band(double bytes, double processor_seconds);
+    /// And by what else its host is doing.
+    void note_load();
 
     std::string name;
     std::string address;  // Of its link.
@@ -56,6 +58,7 @@ struct Node {
     std::size_t rack = 0;
     bool silent = false;
     bool draining = false;
+    double best_capacity = 0;  // With its host to itself.
     double capacity = 0;
     double booked = 0;
     double link_booked = 0;  // The part of that which leaves its host.

@@ -123,13 +123,14 @@ void Scheduler::register_node(const std::string& address, const wire::Register& 
     const auto [entry, joined] = nodes_.try_emplace(name, Node{name, address, {}, desk_.now});
     Node& node = entry->second;
     if (joined) {
-        node.capacity = facts.capacity();
+        node.best_capacity = facts.capacity();
         node.host = std::hash<std::string>()(facts.host());
         node.rack = std::hash<std::string>()(facts.rack());
     }
     capacity_changed_ |= joined || (facts.draining() && !node.draining);
     node.draining |= facts.draining();
     node.facts = facts;
+    node.note_load();
     // What it holds for a job that has ended, or that no scheduler got as far as storing, is freed.
     const auto over = [this](std::uint64_t stream) {
         const auto job = jobs_.find(job_of(stream));

@@ -20,10 +20,12 @@ Ring::Published wait_for_band(Ring& ring, BandNumber band, Clock::time_point due
 }
 
 void write_rows(Ring& ring, const Rows& rows, const std::vector<Sink*>& sinks, std::optional<Pacer>& pacer) {
+    // Lateness is judged band by band, so waking more often would only cost a farm's host its processors.
+    constexpr double kRunSeconds = 0.05;
     const std::size_t row_bytes = ring.layout().row_bytes(rows.page);
     for (std::uint32_t done = 0; done < rows.count;) {
         std::uint32_t count = rows.count - done;
-        if (pacer) count = std::min(count, pacer->run_rows(row_bytes));
+        if (pacer) count = std::min(count, pacer->run_rows(row_bytes, kRunSeconds));
         for (Sink* sink : sinks) sink->write(rows.part(done, count));
         done += count;
         if (pacer) {

@@ -9,10 +9,8 @@ Clock::time_point Pacer::next_due() const {
     return start_ + std::chrono::duration_cast<Clock::duration>(elapsed);
 }
 
-std::uint32_t Pacer::run_rows(std::size_t row_bytes) const {
-    constexpr double kRunSeconds = 1e-3;
-    return static_cast<std::uint32_t>(
-        std::clamp(rate_ * kRunSeconds / static_cast<double>(row_bytes), 1.0, 1e9));
+std::uint32_t Pacer::run_rows(std::size_t row_bytes, double seconds) const {
+    return static_cast<std::uint32_t>(std::clamp(rate_ * seconds / static_cast<double>(row_bytes), 1.0, 1e9));
 }
 
 }  // namespace pressfeed::dataplane

@@ -11,9 +11,8 @@ public:
 
     /// When the first row that has not been taken is due.
     [[nodiscard]] Clock::time_point next_due() const;
-    /// How many rows to take at a time: about a millisecond's, since a thread cannot sleep for the few
-    /// microseconds that one row lasts.
-    [[nodiscard]] std::uint32_t run_rows(std::size_t row_bytes) const;
+    /// How many rows last about so long. A thread cannot sleep for the few microseconds that one row lasts.
+    [[nodiscard]] std::uint32_t run_rows(std::size_t row_bytes, double seconds = 1e-3) const;
     void take(std::uint64_t bytes) { taken_bytes_ += bytes; }
 
 private:

@@ -213,11 +213,16 @@ TEST_F(Cluster, AProducerFetchesOnlyWhatItReadsIntoABoundedCache) {
     for (const std::uint32_t height : {4000, 4001}) {
         job = {write_tiff(folder / "big.tif", noise({2000, height}, 3)), "--crop", "0px:0px:100px:100px"};
         EXPECT_EQ(run(printing({"--to", "press"})).hashes(), expected());
-        const Names cached = list_folder(folder / "p1-cache");
-        ASSERT_EQ(cached.size(), 1);
-        struct stat file {};
-        stat((folder / "p1-cache/" + cached[0]).c_str(), &file);
-        EXPECT_LT(file.st_blocks * 512, file.st_size / 2);
+        std::int64_t counted = 0;
+        std::int64_t fetched = 0;
+        for (const std::string& name : list_folder(folder / "p1-cache")) {
+            struct stat file {};
+            stat((folder / "p1-cache/" + name).c_str(), &file);
+            counted += file.st_size;
+            fetched += file.st_blocks * 512;
+        }
+        EXPECT_LE(counted, 40 << 20);
+        EXPECT_LT(fetched, counted / 2);
     }
     job[0] = write_tiff(folder / "big.tif", noise({2000, 8000}, 3));
     EXPECT_CONTAINS(run(printing({"--to", "press"})).err, "does not fit the cache");
