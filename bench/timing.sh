@@ -40,3 +40,25 @@ photograph() {
     vips copy "$work/tiled.v" "$2" --xres "$per_mm" --yres "$per_mm"
     rm "$work/tiled.v"
 }
+
+# write_pdf NAME PAGES "WIDTH HEIGHT" JPEG CONTENT. In the content, /I is the image and @ the page's number.
+write_pdf() {
+    local page content
+    {
+        printf '%%PDF-1.7\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Count %d/Kids[' "$2"
+        seq -f '%.0f0 0 R' "$2"
+        printf ']/MediaBox[0 0 %s]/Resources<</XObject<</I 3 0 R>>/ExtGState<</Over<</OP true/OPM 1>>/Half<</ca .5>>>>' "$3"
+        printf '/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>>>endobj\n'
+        printf '3 0 obj<</Subtype/Image/Width %d/Height %d' "$(vipsheader -f width "$4")" "$(vipsheader -f height "$4")"
+        printf '/BitsPerComponent 8/ColorSpace/DeviceRGB/Filter/DCTDecode/Length %d>>stream\n' "$(stat -c %s "$4")"
+        cat "$4"
+        printf '\nendstream endobj\n'
+        for ((page = 1; page <= $2; page++)); do
+            content=${5//@/$page}
+            printf '%d0 0 obj<</Type/Page/Parent 2 0 R/Contents %d1 0 R>>endobj\n' "$page" "$page"
+            printf '%d1 0 obj<</Length %d>>stream\n%s\nendstream endobj\n' "$page" "${#content}" "$content"
+        done
+        printf 'trailer<</Size 1/Root 1 0 R>>\n%%%%EOF\n'
+    } >loose.pdf
+    qpdf --no-warn --warning-exit-0 loose.pdf "$1"
+}

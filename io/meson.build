@@ -42,6 +42,7 @@ io = declare_dependency(
     'rotate/tiling.cc',
     'rotate/transpose.cc',
     'text.cc',
+    'thread/account.cc',
     'thread/futex.cc',
     'thread/spare_processors.cc',
     'thread/threads.cc',

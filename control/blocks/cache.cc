@@ -20,8 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kExtension = ".input";
-// Asked for at once, so that a round trip is not paid for each block.
-constexpr std::uint64_t kRunBlocks = 16;
 constexpr std::size_t kRecentInputs = 8;
 
 std::string id_of(const wire::Input& input) {
@@ -71,6 +69,11 @@ void CachedInput::fetch(std::uint64_t offset, std::uint64_t size, BlockClient& c
     }
 }
 
+bool CachedInput::claim_next_run(std::uint64_t end) {
+    const std::uint64_t first = io::divide_up(end, kRunBytes) * kRunBlocks;
+    return first < checked_.size() && !checked_[first] && claimed_.exchange(first) != first;
+}
+
 void CachedInput::fetch_run(std::uint64_t first, std::uint64_t end, BlockClient& client) {
     // A lock of this kind belongs to an open file, so each caller has its own.
     const io::Descriptor file(::open(path_.c_str(), O_RDWR | O_CLOEXEC), path_.native());
@@ -110,6 +113,12 @@ Block CachedInput::block(std::uint64_t number) const {
     return bytes;
 }
 
+void make_folder(CacheOptions& options) {
+    if (options.folder.empty())
+        options.folder = io::user_folder("XDG_CACHE_HOME", ".cache", "--cache") / "inputs";
+    if (fs::create_directories(options.folder)) fs::permissions(options.folder, fs::perms::owner_all);
+}
+
 std::shared_ptr<CachedInput> InputCache::find(const std::string& id) {
     const std::lock_guard lock(mutex_);
     return open_.contains(id) ? open_.at(id).lock() : nullptr;
@@ -121,9 +130,7 @@ std::shared_ptr<CachedInput> InputCache::open(const wire::Input& input) {
     const std::lock_guard lock(mutex_);
     std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
     if (auto known = open_[input.id()].lock()) return known;
-    if (options_.folder.empty())
-        options_.folder = io::user_folder("XDG_CACHE_HOME", ".cache", "--cache") / "inputs";
-    if (fs::create_directories(options_.folder)) fs::permissions(options_.folder, fs::perms::owner_all);
+    make_folder(options_);
     const io::Descriptor folder(::open(options_.folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                                 options_.folder.native());
     flock(folder.get(), LOCK_EX);

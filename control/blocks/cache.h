@@ -7,6 +7,10 @@
 
 namespace pressfeed::control {
 
+// Asked for at once, so that a round trip is not paid for each block.
+constexpr std::uint64_t kRunBlocks = 16;
+constexpr std::uint64_t kRunBytes = kRunBlocks * kBlockBytes;
+
 /// One input in a host's cache: a sparse file, of which a block counts as there if its checksum is right. So
 /// processes share it with no record of their own, and a crash cannot leave it wrong. It is not evicted while
 /// this exists.
@@ -17,6 +21,9 @@ public:
     /// Makes sure of the blocks that hold these bytes. Another thread or process that is fetching them is
     /// waited for.
     void fetch(std::uint64_t offset, std::uint64_t size, BlockClient& client);
+    /// True if the run after the one that ends a read at `end` is not there, and was not the last to be
+    /// claimed.
+    bool claim_next_run(std::uint64_t end);
     /// For when it is whole. Returns once it would outlast a power cut.
     void sync();
     [[nodiscard]] Block block(std::uint64_t number) const;
@@ -32,6 +39,7 @@ private:
     io::Descriptor in_use_;
     std::shared_ptr<io::InputFile> file_;
     std::vector<std::atomic<bool>> checked_;
+    std::atomic<std::uint64_t> claimed_ = 0;
     std::atomic<bool> synced_ = false;
 };
 
@@ -39,6 +47,9 @@ struct CacheOptions {
     std::filesystem::path folder;  // If empty, in the user's cache folder.
     std::uint64_t limit = std::uint64_t{20} << 30;
 };
+
+/// Makes it if it is missing, and names it if it has no name.
+void make_folder(CacheOptions& options);
 
 /// Inputs by their content. Those used longest ago make room for new ones. Any thread may use it.
 class InputCache {

@@ -6,6 +6,7 @@
 #include "control/cli/status_report.h"
 #include "control/cli/terminal.h"
 #include "control/cli/units.h"
+#include "control/node/host_facts.h"
 #include "control/node/scheduler_node.h"
 #include "control/protocol/discovery.h"
 #include "control/protocol/key_file.h"
@@ -19,13 +20,16 @@ namespace pressfeed::control {
 namespace {
 
 /// Fills in what the user left to us.
-void complete(NodeOptions& node, const Connection& connection) {
+void complete(NodeOptions& node, CacheOptions& cache, const Connection& connection) {
     dataplane::TransportOptions& transport = node.transport;
     node.scheduler = connection.endpoints;
     node.shares_memory = transport.name == "auto" || transport.name == "shm";
     if (const auto warning = choose_transport(transport, true)) tell("warning: " + *warning);
     if (node.host.empty()) node.host = io::host_name();
-    if (transport.protocol() != "tcp" || !node.serves_others) return;
+    if (!node.serves_others) return;
+    make_folder(cache);
+    node.about = survey_host(cache.folder);
+    if (transport.protocol() != "tcp") return;
     if (transport.interfaces.empty())
         transport.interfaces = {io::own_address_towards(host_of(node.scheduler))};
     if (node.bandwidth > 0) return;
@@ -38,6 +42,12 @@ bool await_stop(const io::Interrupts& interrupts, int fd = -1) {
         if (io::wait_readable({interrupts.fd(), fd}) == fd) return false;
     }
     return true;
+}
+
+wire::Message status_question() {
+    wire::Message question;
+    question.mutable_order()->set_action(wire::Order::STATUS);
+    return question;
 }
 
 int status_after(const Dismissal& dismissal) {
@@ -86,8 +96,8 @@ int run_scheduler(const SchedulerOptions& options) {
     };
     const SchedulerNode scheduler(
         network, options.listen,
-        options.etcd.empty() ? open_sqlite_journal(folder()) : open_etcd_journal(options.etcd, network),
-        tell);
+        options.etcd.empty() ? open_sqlite_journal(folder()) : open_etcd_journal(options.etcd, network), tell,
+        policies()[options.policy]);
     std::optional<Beacon> beacon;
     if (options.announce) beacon.emplace(network, options.listen);
     await_stop(interrupts);
@@ -97,12 +107,9 @@ int run_scheduler(const SchedulerOptions& options) {
 int run_producer(ProducerOptions options, const Access& access) {
     const Connection connection(access);
     const io::Interrupts interrupts;
-    complete(options, connection);
+    complete(options, options.cache, connection);
     if (options.threads == 0) options.threads = io::allowed_cpus().size();
     if (options.name.empty()) options.name = fmt::format("producer {}/{}", options.host, getpid());
-    options.capacity_is_given = options.capacity > 0;
-    if (options.serves_others && !options.capacity_is_given)
-        options.capacity = measure_capacity(options.threads);
     Producer producer(connection.network, options);
     if (await_stop(interrupts, producer.dismissal().fd()) && options.serves_others) {
         producer.drain();
@@ -120,21 +127,26 @@ int run_consumer(ConsumerOptions options, const Access& access) {
     allow_many_files();
     options.serves_others = true;
     options.own.set_folder(std::filesystem::absolute(options.own.folder()).lexically_normal());
-    complete(options, connection);
+    complete(options, options.cache, connection);
     const Consumer consumer(connection.network, options);
     await_stop(interrupts, consumer.dismissal().fd());
     return status_after(consumer.dismissal());
 }
 
-int run_status(const Access& access, bool watch, bool json) {
+wire::Answer ask_status(const Access& access) {
+    const Connection connection(access);
+    return Client(connection.network, connection.endpoints).ask(status_question());
+}
+
+int run_status(const Access& access, bool watch, bool json, bool only_wanted) {
     const Connection connection(access);
     Client client(connection.network, connection.endpoints);
-    wire::Message question;
-    question.mutable_order()->set_action(wire::Order::STATUS);
     const char* const clear = watch && isatty(STDOUT_FILENO) == 1 ? "\x1b[H\x1b[2J" : "";
     do {
-        const wire::Answer status = client.ask(question);
-        output(json ? status_json(status) : fmt::format("{}{}", clear, status_table(status)));
+        const wire::Answer status = client.ask(status_question());
+        output(only_wanted ? std::to_string(status.wanted_producers())
+               : json      ? status_json(status)
+                           : fmt::format("{}{}", clear, status_table(status)));
     } while (watch && sleep(1) == 0);
     return 0;
 }

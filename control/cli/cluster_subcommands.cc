@@ -1,6 +1,8 @@
 // The commands that run and steer a long-running cluster.
 #include "control/cli/option_groups.h"
 #include "control/cli/units.h"
+#include "control/policy/policy.h"
+#include "io/text.h"
 
 namespace pressfeed::control {
 namespace {
@@ -8,6 +10,12 @@ namespace {
 void add_access_options(Options& options, Access& access) {
     add_scheduler_option(options, access.scheduler, " [127.0.0.1:7465]");
     add_key_option(options, access.key_file);
+}
+
+std::string destination_name(Text text) {
+    if (text.find(':') != std::string::npos)
+        throw UsageError("a colon would part the name from its inks in --to");
+    return short_name(text);
 }
 
 void add_node_options(Options& options, NodeOptions& node, CacheOptions& cache) {
@@ -35,6 +43,8 @@ Subcommand scheduler() {
                 [&](Text text) { s.state = text; });
     options.add("--etcd", "URL,...", "Record them in etcd instead, and stand by while another leads",
                 [&](Text text) { s.etcd = text; });
+    options.add_choice("--policy", policy_names(), "Which waiting job a printer gets next", "auto",
+                       [&](int policy) { s.policy = policy; });
     options.add_flag("--announce", "Answer nodes that have --scheduler auto", s.announce);
     return {"",
             "scheduler",
@@ -62,6 +72,12 @@ Subcommand producer() {
                 "0", [&](Text text) { node.first_thread = parse_count(text, 0, 4096); });
     options.add("--capacity", "RATE", "The output that it may be booked for [measured]",
                 [&](Text text) { node.capacity = rate_of(text); });
+    options.add_choice("--staging", {"auto", "direct", "queued"}, "How fetching and sealing are called",
+                       "auto",
+                       [&](int way) { node.tuning.staging = static_cast<TuningOptions::Staging>(way); });
+    options.add("--in-flight", "N", "Bands of a job that it renders at once", "auto", [&](Text text) {
+        node.tuning.in_flight = io::folded(text) == "auto" ? 0 : parse_count(text, 1, 768);
+    });
     add_node_options(options, node, node.cache);
     add_spool_options(options, node.own);
     options.add_flag("--open-paths", "Read any file that a job names, as a command's own producers do",
@@ -89,13 +105,11 @@ Subcommand consumer() {
     ConsumerOptions& node = settings->node;
     Options options;
     options.add(
-        "--name", "NAME", "What print --to calls it",
-        [&](Text text) {
-            if (text.find(':') != std::string::npos)
-                throw UsageError("a colon would part the name from its inks in --to");
-            node.name = short_name(text);
-        },
+        "--name", "NAME", "What print --to calls it", [&](Text text) { node.name = destination_name(text); },
         Count::required);
+    options.add(
+        "--pool", "NAME", "A pool of like printers that it is in; repeat it for more",
+        [&](Text text) { node.pools.push_back(destination_name(text)); }, Count::any);
     add_access_options(options, settings->access);
     add_output_options(options, node.own, settings->wants_files, "24h");
     add_printer_choice(options, node.printer);
@@ -114,12 +128,13 @@ Subcommand consumer() {
 }
 
 Subcommand status() {
-    const auto settings = std::make_shared<std::tuple<Access, bool, bool>>();
-    auto& [access, watch, json] = *settings;
+    const auto settings = std::make_shared<std::tuple<Access, bool, bool, bool>>();
+    auto& [access, watch, json, wanted] = *settings;
     Options options;
     add_access_options(options, access);
     options.add_flag("--watch", "Again every second", watch);
     options.add_flag("--json", "As one object on a line", json);
+    options.add_flag("--wanted", "Only the number of producers that the scheduler wants", wanted);
     return {"", "status", "Show a cluster's nodes and jobs",
             "", options,  [settings] { return std::apply(run_status, *settings); }};
 }

@@ -98,8 +98,9 @@ PlannedJob plan_job(const PrintRequest& request, const Press& press) {
     if (request.at_nominal_rate && printer.rate == 0)
         throw UsageError("--rate nominal needs a printer file that has a rate");
     // A driver sets its own pace, and the rate only sizes its ring.
-    if (request.at_nominal_rate || (job.rate() == 0 && (press.has_driver || !job.ring().empty())))
-        job.set_rate(printer.rate);
+    planned.at_printers_rate =
+        request.at_nominal_rate || (job.rate() == 0 && (press.has_driver || !job.ring().empty()));
+    if (planned.at_printers_rate) job.set_rate(printer.rate);
 
     PagePlanner planner(request, printer, planned);
     Stems stems;

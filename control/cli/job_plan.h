@@ -45,6 +45,7 @@ struct PlannedJob {
     std::vector<std::string> warnings;
     std::vector<rip::File> converted;  // They have no names, and last as long as these.
     std::shared_ptr<LiveSource> live;
+    bool at_printers_rate = false;
 };
 
 /// Reads the printer file and every image's header, so that what can be known to fail does so before anything

@@ -191,8 +191,18 @@ void add_scheduler_option(Options& options, std::string& endpoints, Text preset)
 void add_queue_options(Options& options, wire::Job& job, Destination& to) {
     add_scheduler_option(options, to.scheduler, "");
     options.add(
-        "--to", "NAME[:INK,...]", "Its consumer to print on; repeat it to send inks to several",
+        "--to", "NAME[:INK,...]",
+        "Its consumer or pool to print on; repeat it to send inks to several consumers",
         [&](Text text) { to.legs.push_back(text); }, Count::any);
+    options.add("--deadline", "TIME", "From now, when it should be done", [&](Text text) {
+        job.set_deadline_seconds(within(parse_seconds(text), 0, 366 * 24 * 3600, "at most a year"));
+    });
+    options.add("--priority", "N", "From -100 to 100; higher goes first", "0", [&](Text text) {
+        const bool below = text.starts_with('-');
+        const auto amount =
+            static_cast<int>(parse_count(text.substr(below || text.starts_with('+') ? 1 : 0), 0, 100));
+        job.set_priority(below ? -amount : amount);
+    });
     options.add("--spare", "N", "Producers to preload in case one fails", "0",
                 [&](Text text) { job.set_spares(parse_count(text, 0, 16)); });
     options.add_flag("--detach", "Print the job's number once it is accepted, and end", to.detach);
@@ -244,6 +254,35 @@ void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& clus
     options.add(
         "--compress", "", "Pack bands with LZ4, for a slow link", [&](Text) { job.set_compress(true); },
         Count::flag);
+}
+
+Options print_options(PrintSettings& settings, Text files_help) {
+    PrintRequest& request = settings.request;
+    Options options;
+    options.add(
+        "FILE", "", files_help, [&](Text text) { request.files.push_back(text); }, Count::at_least_one);
+    add_output_options(options, request.job, settings.wants_files, "1min");
+    options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
+                [&](Text text) { request.job.set_preview(path_ending(text, ".png")); });
+    options.add_flag("--json", "Print a report on standard output", settings.json);
+    add_printer_options(options, request.printer);
+    add_sheet_options(options, request);
+    add_turn_options(options, "--rotate", settings.turn);
+    add_spool_options(options, request.job);
+    add_delivery_options(options, request.job, settings.to.own, &request.at_nominal_rate);
+    add_queue_options(options, request.job, settings.to);
+    return options;
+}
+
+void PrintSettings::settle() {
+    wire::Job& job = request.job;
+    const bool queued = !to.scheduler.empty();
+    if (queued && (wants_files || !job.ring().empty() || !job.preview().empty()))
+        throw UsageError(
+            "with --scheduler the consumer decides on the output, so -o, --format, --ring and --preview do "
+            "not apply");
+    if (queued || (!job.ring().empty() && !wants_files)) job.set_format(wire::Job::NONE);
+    job.set_turn(turn.turn().number());
 }
 
 }  // namespace pressfeed::control

@@ -48,4 +48,17 @@ void add_scheduler_option(Options& options, std::string& endpoints, Text preset)
 void add_queue_options(Options& options, wire::Job& job, Destination& to);
 void add_delivery_options(Options& options, wire::Job& job, ClusterOptions& cluster, bool* at_nominal_rate);
 
+/// All that `print` is told, and so those that look ahead to it.
+struct PrintSettings {
+    /// Once they are all known.
+    void settle();
+
+    PrintRequest request;
+    Destination to;
+    bool json = false;
+    bool wants_files = false;
+    TurnChoice turn;
+};
+Options print_options(PrintSettings& settings, Text files_help);
+
 }  // namespace pressfeed::control

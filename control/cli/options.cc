@@ -18,7 +18,7 @@ void Options::add(Text name, Text kind, Text help, Text preset, const Take& take
 }
 
 void Options::add_choice(Text name, const std::vector<std::string>& choices, Text help, Text preset,
-                         const std::function<void(int)>& take) {
+                         const std::function<void(int)>& take, Count count) {
     std::string kind;
     for (const std::string& choice : choices) kind += (kind.empty() ? "" : "|") + choice;
     add(name, kind, help, preset, [choices, kind, take](Text text) {
@@ -27,6 +27,7 @@ void Options::add_choice(Text name, const std::vector<std::string>& choices, Tex
         }
         throw UsageError(fmt::format("expected {}, not '{}'", kind, text));
     });
+    options_.back().count = count;
 }
 
 void Options::add_flag(Text name, Text help, bool& flag) {

@@ -26,7 +26,7 @@ public:
     void add(Text name, Text kind, Text help, Text preset, const Take& take);
     /// `take` gets the choice's place in the list.
     void add_choice(Text name, const std::vector<std::string>& choices, Text help, Text preset,
-                    const std::function<void(int)>& take);
+                    const std::function<void(int)>& take, Count count = Count::optional);
     void add_flag(Text name, Text help, bool& flag);
 
     [[nodiscard]] const std::vector<Option>& all() const { return options_; }
@@ -47,5 +47,6 @@ struct Subcommand {
 /// Every command of the program. Each holds the settings that its options write to.
 std::vector<Subcommand> subcommands();
 std::vector<Subcommand> cluster_subcommands();
+std::vector<Subcommand> planning_subcommands();
 
 }  // namespace pressfeed::control

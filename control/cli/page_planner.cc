@@ -18,6 +18,33 @@ namespace pressfeed::control {
 
 namespace document = rip::document;
 
+namespace {
+
+wire::Source source_of(const rip::Image& image, std::uint64_t stored_bytes) {
+    wire::Source source;
+    source.set_coding(static_cast<wire::Source::Coding>(image.coding));
+    source.set_pixels(std::uint64_t{image.size.width} * image.size.height);
+    source.set_stored_bytes(stored_bytes);
+    source.set_height(image.size.height);
+    source.set_pixel_bytes(image.pixel_bytes());
+    source.set_cmyk_or_grey(image.space == rip::ColourSpace::grey ||
+                            (image.space == rip::ColourSpace::cmyk && image.profile.empty()));
+    source.set_turned(image.held);
+    return source;
+}
+
+wire::Source source_of(const document::PageProfile& profile) {
+    wire::Source source;
+    for (const document::Picture& picture : profile.pictures())
+        source.set_pixels(source.pixels() +
+                          std::uint64_t{picture.width()} * picture.height() * picture.uses());
+    source.set_stored_bytes(profile.content_bytes());
+    source.set_painted(profile.painted());
+    return source;
+}
+
+}  // namespace
+
 PagePlanner::PagePlanner(const PrintRequest& request, const LoadedPrinter& printer, PlannedJob& planned)
     : request_(request), printer_(printer), settings_(settings_of(printer.printer)), planned_(planned) {}
 
@@ -43,7 +70,9 @@ void PagePlanner::add_images(const rip::File& file, wire::Page& page) {
     for (const std::uint32_t number : request_.pages.numbers(images.size())) {
         page.set_image(images[number - 1]);
         page.set_number(number);
-        add_page(rip::probe_image(file, page.image(), io::Turn::from_number(planned_.job.turn())), page);
+        const rip::Image image =
+            rip::probe_image(file, page.image(), io::Turn::from_number(planned_.job.turn()));
+        *add_page(image, page).mutable_source() = source_of(image, file->size() / images.size());
     }
 }
 
@@ -80,6 +109,7 @@ void PagePlanner::add_document(const rip::File& file, wire::Page& page) {
             run->set_first(0), run->set_count(run->printed());
         if (pdf.converted())
             added.mutable_drawn()->set_converted(fmt::format("/proc/{}/fd/{}", getpid(), pdf.pdf()->fd()));
+        *added.mutable_source() = source_of(profile);
         // Thousands of pages would hold as many lists that nothing reads again.
         for (auto unused : {&document::PageProfile::clear_pictures, &document::PageProfile::clear_fonts})
             (profile.*unused)();
@@ -101,6 +131,10 @@ void PagePlanner::add_document(const rip::File& file, wire::Page& page) {
         planned.space = &spaces.at(intent).second;
     }
     if (!request_.full_render) take_short_cuts(pages, settings_);
+    int index = job.pages_size() - static_cast<int>(pages.size());
+    for (const document::PlannedPage& planned : pages)
+        job.mutable_pages(index++)->mutable_source()->set_share_drawn((planned.plan->weight() + 1e-6) /
+                                                                      (planned.profile->weight() + 1e-6));
 }
 
 wire::Page& PagePlanner::add_page(const rip::Image& image, wire::Page& page) {

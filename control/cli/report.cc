@@ -53,6 +53,7 @@ Json describe_run(const Report& report) {
     const wire::Finished& result = report.result;
     Json json = describe_outcome(result.error(), result.bytes());
     if (result.number() != 0) json["job"] = result.number();
+    if (!result.consumer().empty()) json["consumer"] = result.consumer();
     if (result.has_gap_seconds()) json["gap_seconds"] = result.gap_seconds();
     json.update({{"seconds", report.seconds},
                  {"first_band_seconds", report.first_band_seconds},

@@ -6,30 +6,10 @@ namespace pressfeed::control {
 namespace {
 
 Subcommand print() {
-    struct Settings {
-        PrintRequest request;
-        Destination to;
-        bool json = false;
-        bool wants_files = false;
-        TurnChoice turn;
-    };
-    const auto settings = std::make_shared<Settings>();
-    auto& [request, to, json, wants_files, turn] = *settings;
-    Options options;
-    options.add(
-        "FILE", "", "Files to print, in order, or - for a PAM or PNM stream",
-        [settings](Text text) { settings->request.files.push_back(text); }, Count::at_least_one);
-    add_output_options(options, request.job, wants_files, "1min");
-    options.add("--preview", "FILE.png", "Write a colour-managed proof made from the drops",
-                [settings](Text text) { settings->request.job.set_preview(path_ending(text, ".png")); });
-    options.add_flag("--json", "Print a report on standard output", json);
-    add_printer_options(options, request.printer);
-    add_sheet_options(options, request);
-    add_turn_options(options, "--rotate", turn);
-    add_spool_options(options, request.job);
-    add_delivery_options(options, request.job, to.own, &request.at_nominal_rate);
-    add_queue_options(options, request.job, to);
-    options.add_flag("--each", "Make each file a job of its own, with a report of its own", request.each);
+    const auto settings = std::make_shared<PrintSettings>();
+    Options options = print_options(*settings, "Files to print, in order, or - for a PAM or PNM stream");
+    options.add_flag("--each", "Make each file a job of its own, with a report of its own",
+                     settings->request.each);
     return {"",
             "print",
             "Print PDF, PostScript, JPEG, PNG and TIFF files as ink drops",
@@ -42,15 +22,7 @@ Subcommand print() {
 Exit status: 0 for a complete and right result, 1 for a failed job, 2 for a wrong call.)",
             options,
             [settings] {
-                wire::Job& job = settings->request.job;
-                const bool queued = !settings->to.scheduler.empty();
-                if (queued && (settings->wants_files || !job.ring().empty() || !job.preview().empty()))
-                    throw UsageError(
-                        "with --scheduler the consumer decides on the output, so -o, --format, --ring and "
-                        "--preview do not apply");
-                if (queued || (!job.ring().empty() && !settings->wants_files))
-                    job.set_format(wire::Job::NONE);
-                job.set_turn(settings->turn.turn().number());
+                settings->settle();
                 return run_print(settings->request, settings->to, settings->json);
             }};
 }
@@ -248,6 +220,7 @@ std::vector<Subcommand> subcommands() {
                     {"", "bench", "Measure this host", "", {}, {}},
                     feed()};
     std::ranges::move(cluster_subcommands(), std::back_inserter(all));
+    std::ranges::move(planning_subcommands(), std::back_inserter(all));
     return all;
 }
 

@@ -12,6 +12,7 @@
 #include "control/protocol/job.h"
 #include "io/error.h"
 #include "io/net/interfaces.h"
+#include "io/random.h"
 #include "io/text.h"
 
 namespace pressfeed::control {
@@ -68,30 +69,63 @@ void add_legs(wire::Job& job, const std::vector<std::string>& legs) {
     }
 }
 
-/// A job is rendered for one printer, so consumers that share its inks must not differ on what that is.
-Press ask_consumers(Client& client, const std::vector<std::string>& legs, const PrinterRequest& choices) {
+/// What the consumers that a job may go to say of themselves.
+struct Destinations {
     Press press;
+    std::vector<std::pair<std::string, wire::Answer>> answers;
+    bool pooled = false;
+};
+
+/// A job is rendered for one printer, so consumers that may share it must not differ on what that is.
+Destinations ask_consumers(Client& client, const std::vector<std::string>& legs,
+                           const PrinterRequest& choices) {
+    Destinations all;
+    std::vector<std::string> names(legs.size());
+    std::ranges::transform(legs, names.begin(), consumer_in);
     std::string described_by;
-    for (const std::string& leg : legs) {
-        const std::string consumer = consumer_in(leg);
+    for (std::size_t next = 0; next < names.size(); ++next) {
+        const std::string consumer = names[next];
         wire::Message question;
         (*question.mutable_describe() = description_of(choices)).set_consumer(consumer);
         const wire::Answer answer = client.ask(question);
-        press.has_driver |= answer.has_driver();
+        if (!answer.members().empty()) {
+            if (legs.size() > 1)
+                throw UsageError(
+                    fmt::format("--to: {} is a pool, and inks are parted only between consumers", consumer));
+            names.insert(names.end(), answer.members().begin(), answer.members().end());
+            all.pooled = true;
+            continue;
+        }
+        all.answers.emplace_back(consumer, answer).second.clear_printer();
+        all.press.has_driver |= answer.has_driver();
         if (!answer.has_printer()) continue;
         if (!choices.file.empty() || !choices.profile.empty())
             throw UsageError(fmt::format(
                 "{} has a printer file of its own, so --printer and --profile do not apply", consumer));
-        if (press.printer &&
-            press.printer->printer.SerializeAsString() != answer.printer().SerializeAsString())
+        std::optional<LoadedPrinter>& printer = all.press.printer;
+        if (!printer)
+            described_by = consumer, printer = {answer.printer(), std::nullopt, answer.nominal_rate()};
+        if (printer->printer.SerializeAsString() != answer.printer().SerializeAsString())
             io::fail("{} and {} have different printer files, so they cannot share a job", described_by,
                      consumer);
-        press.printer = {answer.printer(),
-                         answer.has_width_inches() ? std::optional(answer.width_inches()) : std::nullopt,
-                         answer.nominal_rate()};
-        described_by = consumer;
+        if (answer.has_width_inches())
+            printer->width_inches = std::min(answer.width_inches(), printer->width_inches.value_or(HUGE_VAL));
     }
-    return press;
+    return all;
+}
+
+void add_pool(PlannedJob& planned, const Destinations& all) {
+    wire::Job& job = planned.job;
+    job.set_pool_name(job.legs(0).consumer());
+    for (const auto& [consumer, answer] : all.answers) {
+        wire::Member& member = *job.add_pool();
+        member.set_consumer(consumer);
+        member.set_rate(planned.at_printers_rate && answer.nominal_rate() > 0 ? answer.nominal_rate()
+                                                                              : job.rate());
+    }
+    // Any of them can keep its inputs until one is chosen.
+    job.mutable_legs(0)->set_consumer(
+        job.pool(static_cast<int>(io::random_number() % job.pool_size())).consumer());
 }
 
 void take_plan(PlannedJob& planned, Report& report) {
@@ -120,6 +154,8 @@ void follow(const PlannedJob& planned, const std::string& host, const io::Interr
 
 void run_on_own_cluster(ClusterOptions options, const JobPlanner& plan, Report& report) {
     PlannedJob planned = plan({});
+    if (planned.job.deadline_seconds() > 0 || planned.job.priority() != 0)
+        throw UsageError("--deadline and --priority need --scheduler");
     if (planned.job.compress() && report.transport == "shm")
         throw UsageError("--compress needs a network transport");
     take_plan(planned, report);
@@ -148,15 +184,28 @@ Submitter::Submitter(Destination to) : to_(std::move(to)) {
         throw UsageError("with --scheduler, --transport is given to the producers and the consumer");
 }
 
-void Submitter::run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report) {
+PlannedJob Submitter::plan_for_cluster(const PrinterRequest& choices, const JobPlanner& plan) {
     if (!connection_) connection_.emplace(Access{to_.scheduler, to_.own.key_file});
     if (!client_) client_.emplace(connection_->network, connection_->endpoints);
-    PlannedJob planned = plan(ask_consumers(*client_, to_.legs, choices));
-    if (planned.live && to_.detach) throw UsageError("--detach: a stream is served for as long as it prints");
+    const Destinations all = ask_consumers(*client_, to_.legs, choices);
+    PlannedJob planned = plan(all.press);
     add_legs(planned.job, to_.legs);
+    if (all.pooled) add_pool(planned, all);
     planned.job.set_queued(true);
     planned.job.set_producers(to_.own.producers);
     planned.job.set_connections(to_.own.transport.connections);
+    return planned;
+}
+
+wire::Forecast Submitter::ask_forecast(const wire::Job& job) {
+    wire::Message question;
+    *question.mutable_estimate()->mutable_job() = job;
+    return client_.value().ask(question).forecast();
+}
+
+void Submitter::run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report) {
+    PlannedJob planned = plan_for_cluster(choices, plan);
+    if (planned.live && to_.detach) throw UsageError("--detach: a stream is served for as long as it prints");
     take_plan(planned, report);
     const std::vector<std::string>& own = to_.own.transport.interfaces;
     const std::string host = own.empty() ? io::own_address_towards(host_of(connection_->endpoints)) : own[0];

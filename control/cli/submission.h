@@ -24,6 +24,9 @@ public:
 
     /// Plans a job and runs it. Whatever goes wrong with it is in the report.
     Report submit(const PrinterRequest& choices, const JobPlanner& plan);
+    /// These two need a scheduler.
+    PlannedJob plan_for_cluster(const PrinterRequest& choices, const JobPlanner& plan);
+    wire::Forecast ask_forecast(const wire::Job& job);
 
 private:
     void run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report);

@@ -24,4 +24,20 @@ void output(const std::string& line) {
                   "standard output");
 }
 
+std::string table_of(std::vector<Row> rows) {
+    std::vector<std::size_t> widths(rows[0].size());
+    for (Row& row : rows) {
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], (row[column] = printable(row[column])).size());
+    }
+    std::string text;
+    for (const Row& row : rows) {
+        if (!text.empty()) text += '\n';
+        for (std::size_t column = 0; column < row.size(); ++column)
+            text += fmt::format("{:{}}", row[column], widths[column] + 2);
+        text.erase(text.find_last_not_of(' ') + 1);
+    }
+    return text;
+}
+
 }  // namespace pressfeed::control

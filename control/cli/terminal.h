@@ -1,5 +1,6 @@
 #pragma once
 #include <string>
+#include <vector>
 
 namespace pressfeed::control {
 
@@ -12,5 +13,9 @@ std::string printable(const std::string& text);
 void tell(const std::string& text);
 /// Writes a line to standard output, or throws.
 void output(const std::string& line);
+
+using Row = std::vector<std::string>;
+/// In columns, under its first row, and with no line end after the last.
+std::string table_of(std::vector<Row> rows);
 
 }  // namespace pressfeed::control

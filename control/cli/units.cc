@@ -86,7 +86,7 @@ double parse_bytes_per_second(const std::string& text) {
 }
 
 double parse_seconds(const std::string& text) {
-    return parse(text, {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}},
+    return parse(text, {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}},
                  "a time with its unit, such as 250ms");
 }
 

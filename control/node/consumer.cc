@@ -1,5 +1,6 @@
 #include "control/node/consumer.h"
 
+#include "control/node/host_facts.h"
 #include "control/printer/description.h"
 #include "control/scheduler/scheduler.h"
 #include "io/error.h"
@@ -35,9 +36,11 @@ void Consumer::talk() {
     wire::Message heartbeat = introduce(options_);
     wire::Register& facts = *heartbeat.mutable_register_node();
     facts.set_consumer(true);
+    facts.set_stores(options_.own.format() != wire::Job::NONE);
+    for (const std::string& pool : options_.pools) facts.add_pools(pool);
     if (keeper_) facts.set_data_address(keeper_->address());
     Clock::time_point next_beat;
-    int beats = 0;
+    unsigned beats = 0;
     wire::Batch batch;
     do {
         for (const wire::Message& command : batch.messages()) {
@@ -57,6 +60,7 @@ void Consumer::talk() {
         facts.clear_streams();
         for (const auto& [id, stream] : streams_) facts.add_streams(id);
         facts.clear_kept();
+        if (keeper_ && beats % 20 == 0) refresh_host(*facts.mutable_about(), options_.cache.folder);
         if (keeper_ && ++beats % 100 == 0) keeper_->list_jobs(facts);
         link_.send(heartbeat, true);
         next_beat = Clock::now() + Scheduler::kTick;

@@ -14,6 +14,7 @@ struct ConsumerOptions : NodeOptions {
     wire::Job own;  // Its format, folder and driver.
     PrinterRequest printer;
     CacheOptions cache;
+    std::vector<std::string> pools;
 };
 
 /// Keeps a ring for each stream, pulls bands into it, and drains it on a thread of the stream's own.

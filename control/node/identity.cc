@@ -40,6 +40,7 @@ wire::Message introduce(const NodeOptions& options) {
     if (options.shares_memory) facts.set_machine(machine());
     facts.set_interfaces(std::max<std::size_t>(options.transport.interfaces.size(), 1));
     facts.set_incarnation(io::random_number());
+    *facts.mutable_about() = options.about;
     facts.set_rack(options.rack);
     facts.set_host(options.host);
     facts.set_bandwidth(options.bandwidth);

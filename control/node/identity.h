@@ -16,6 +16,7 @@ struct NodeOptions {
     double bandwidth = 0;
     /// It serves jobs from others, so it takes no path from a job, and has folders and limits of its own.
     bool serves_others = false;
+    wire::Host about;
 };
 
 /// How a node learns that it is to end: it has drained, or its name is refused.

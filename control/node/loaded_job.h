@@ -30,14 +30,13 @@ public:
 };
 
 class JobInputs;
-class Plans;
 
 /// A producer's part in a job.
 struct Role {
     std::size_t threads = 1;
-    std::uint32_t rank = 0;  // See owner_of().
+    std::uint32_t rank = 0;  // See wire::Page::owner.
     JobInputs* inputs = nullptr;
-    Plans* plans = nullptr;
+    std::size_t most_in_flight = 1;
 };
 
 /// Is quick, and opens nothing yet. A job with copies renders each band once.

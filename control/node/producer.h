@@ -3,18 +3,16 @@
 #include <map>
 #include <thread>
 
-#include "control/blocks/cache.h"
 #include "control/node/identity.h"
-#include "control/node/loaded_job.h"
-#include "control/node/plans.h"
+#include "control/node/producer_stream.h"
 
 namespace pressfeed::control {
 
 struct ProducerOptions : NodeOptions {
     std::uint32_t threads = 0;
     std::uint32_t first_thread = 0;  // How many the producers before it on this host have.
-    double capacity = 0;
-    bool capacity_is_given = false;
+    double capacity = 0;             // If 0, it follows from the reference job.
+    TuningOptions tuning;
     CacheOptions cache;
     wire::Job own;  // If it serves others: its spool and its limits.
 };
@@ -34,29 +32,21 @@ public:
     [[nodiscard]] const Dismissal& dismissal() const { return dismissal_; }
 
 private:
-    class Stream;
-
     void talk();
     void obey(const wire::Message& command);
     void clean_up(std::uint64_t stream);
     bool drop_orphans();
 
     ProducerOptions options_;
-    std::unique_ptr<dataplane::Sender> local_sender_;
-    std::unique_ptr<dataplane::Sender> sender_;
-    InputCache cache_;
-    Plans plans_;
     Link link_;
+    ProducerStream::Shared shared_;
     io::Doorbell stop_;
     Dismissal dismissal_;
     std::atomic<bool> draining_ = false;
     // Of the talking thread.
-    std::map<std::uint64_t, std::unique_ptr<Stream>> streams_;
-    std::list<std::unique_ptr<Stream>> ending_;
+    std::map<std::uint64_t, std::unique_ptr<ProducerStream>> streams_;
+    std::list<std::unique_ptr<ProducerStream>> ending_;
     std::jthread talker_;
 };
-
-/// What this host renders of a photograph, in bytes a second.
-double measure_capacity(std::uint32_t threads);
 
 }  // namespace pressfeed::control

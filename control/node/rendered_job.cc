@@ -5,14 +5,30 @@
 
 #include "control/blocks/job_inputs.h"
 #include "control/node/loaded_job.h"
-#include "control/node/plans.h"
 #include "control/protocol/job.h"
 #include "dataplane/band/row_format.h"
 #include "io/error.h"
+#include "io/thread/account.h"
 #include "rip/document/page_opener.h"
 
 namespace pressfeed::control {
 namespace {
+
+/// The process keeps the tables of its last few printers, since making them takes longer than a small job
+/// does.
+std::shared_ptr<rip::Plan> plan_for(const wire::Printer& printer) {
+    constexpr std::size_t kMostKept = 8;
+    static std::mutex mutex;
+    static std::list<std::pair<std::string, std::shared_ptr<rip::Plan>>> kept;
+    std::string key = printer.SerializeAsString();
+    const std::lock_guard lock(mutex);
+    const auto known = std::ranges::find(kept, key, &decltype(kept)::value_type::first);
+    if (known != kept.end()) kept.splice(kept.begin(), kept, known);
+    if (known == kept.end())
+        kept.emplace_front(std::move(key), std::make_shared<rip::Plan>(settings_of(printer)));
+    if (kept.size() > kMostKept) kept.pop_back();
+    return kept.front().second;
+}
 
 /// Pages are opened shortly before a band needs them, and closed when the job has moved on.
 class OpenJob final : public RenderedJob {
@@ -22,8 +38,9 @@ public:
           layout_(layout_of(job)),
           inks_(inks_of(job)),
           inputs_(*role.inputs),
-          plan_(role.plans->plan_for(job.printer())),
-          threads_(role.threads) {
+          plan_(plan_for(job.printer())),
+          interpreters_(role.threads),
+          threads_(std::max(role.threads, role.most_in_flight)) {
         for (const std::uint32_t ink : inks_) wanted_.set(ink);
         if (!job.setups().empty())
             documents_.emplace(plan_, std::vector(job.setups().begin(), job.setups().end()), spool_of(job),
@@ -129,7 +146,7 @@ private:
         begin(index);
         // So many that one slow page leaves the other interpreters enough to do.
         // They come in batches, since an interpreter reads the fonts once for all the pages that it knows of.
-        const std::size_t batch = 8 * threads_.size() + 16;
+        const std::size_t batch = 8 * interpreters_ + 16;
         const std::size_t end =
             position ? std::min(io::round_up(*position + batch / 2, batch), sequence_.size()) : 0;
         for (std::size_t next = position.value_or(0) + 1; documents_ && next < end; ++next) {
@@ -181,7 +198,8 @@ private:
         if (next <= ahead_position_ || next >= sequence_.size()) return;
         ahead_position_ = next;
         // A failure is left in the future: the band that needs the page will meet it again.
-        ahead_ = std::async(std::launch::async, [this, next] { open(*find_page(sequence_[next])); });
+        ahead_ =
+            std::async(std::launch::async, io::Charged([this, next] { open(*find_page(sequence_[next])); }));
     }
 
     const wire::Job job_;
@@ -193,6 +211,7 @@ private:
     std::optional<rip::document::PageOpener> documents_;
     std::vector<std::uint32_t> sequence_;
     std::vector<std::optional<std::size_t>> positions_;  // Of each page, in the sequence.
+    const std::size_t interpreters_;
     std::vector<Thread> threads_;
     std::mutex mutex_;
     std::map<std::uint32_t, std::shared_ptr<OpenPage>> pages_;

@@ -12,9 +12,10 @@
 namespace pressfeed::control {
 
 SchedulerNode::SchedulerNode(const Network& network, const std::string& endpoint,
-                             std::unique_ptr<Journal> journal, Log log)
+                             std::unique_ptr<Journal> journal, Log log, const Policy& policy)
     : journal_(std::move(journal)),
       log_(std::move(log)),
+      policy_(policy),
       hub_(network, endpoint),
       thread_([this] { run(); }) {}
 
@@ -28,7 +29,8 @@ void SchedulerNode::run() {
         try {
             const std::optional<Journal::Term> term =
                 journal_ ? journal_->take_lead() : Journal::Term{Journal::epoch_now(), {}};
-            say(term ? fmt::format("leading, with {} job(s) in the journal", term->records.size())
+            say(term ? fmt::format("leading, with {} job(s) in the journal",
+                                   std::ranges::count(term->records, false, &wire::Record::has_learned))
                      : "standing by");
             if (term) lead(*term);
         } catch (const std::exception& error) {
@@ -49,7 +51,10 @@ void SchedulerNode::run() {
 // each band, not more.
 void SchedulerNode::lead(const Journal::Term& term) {
     constexpr int kMaxBatchesPerTurn = 256;
-    Scheduler scheduler(io::random_number(), term.records);
+    Scheduler scheduler(io::random_number(), term.records, policy_);
+    // Deadlines outlast a scheduler, and so need the calendar, but its time must never go back.
+    const auto to_calendar =
+        std::chrono::system_clock::now().time_since_epoch() - dataplane::Clock::now().time_since_epoch();
     std::vector<Command> commands;
     std::string from;
     wire::Batch batch;
@@ -61,7 +66,8 @@ void SchedulerNode::lead(const Journal::Term& term) {
     if (journal_) writer.emplace(*journal_, log_);
     while (hub_.wait(stop_.fd(), commands.empty() ? Scheduler::kTick / 2 : std::chrono::milliseconds(0),
                      writer ? &writer->progress() : nullptr)) {
-        const auto now = std::chrono::duration_cast<Time>(dataplane::Clock::now().time_since_epoch());
+        const auto now =
+            std::chrono::duration_cast<Time>(dataplane::Clock::now().time_since_epoch() + to_calendar);
         if (writer) outbox.note_stored(writer->stored(), to_send);
         for (int taken = 0; taken < kMaxBatchesPerTurn && hub_.receive(from, batch); ++taken) {
             for (const wire::Message& event : batch.messages()) scheduler.step(now, from, event, commands);

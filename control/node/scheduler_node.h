@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "control/journal/journal.h"
+#include "control/policy/policy.h"
 #include "control/protocol/link.h"
 
 namespace pressfeed::control {
@@ -15,7 +16,7 @@ public:
     /// See Hub for `endpoint`. Without a journal it leads at once, and forgets its jobs when it ends.
     SchedulerNode(
         const Network& network, const std::string& endpoint, std::unique_ptr<Journal> journal = nullptr,
-        Log log = [](const std::string&) {});
+        Log log = [](const std::string&) {}, const Policy& policy = policies().front());
     SchedulerNode(const SchedulerNode&) = delete;
     SchedulerNode& operator=(const SchedulerNode&) = delete;
     ~SchedulerNode() { stop_.ring(); }
@@ -26,6 +27,7 @@ private:
 
     std::unique_ptr<Journal> journal_;
     Log log_;
+    const Policy& policy_;
     Hub hub_;
     io::Doorbell stop_;
     std::jthread thread_;

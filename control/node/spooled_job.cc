@@ -13,6 +13,7 @@
 #include "io/file/input_file.h"
 #include "io/file/staging_folder.h"
 #include "io/memory/memory.h"
+#include "io/thread/account.h"
 
 namespace pressfeed::control {
 namespace {
@@ -110,7 +111,7 @@ private:
         std::vector<std::future<void>> helpers;
         helpers.reserve(threads_);
         for (std::size_t thread = 0; thread < threads_; ++thread)
-            helpers.push_back(std::async(std::launch::async, work, thread));
+            helpers.push_back(std::async(std::launch::async, io::Charged(work), thread));
         for (std::future<void>& helper : helpers) helper.get();
         return in_time();
     }

@@ -47,7 +47,8 @@ struct Value::Builder {
 Value Value::parse_file(const std::string& path) {
     constexpr std::size_t kMaxBytes = 1 << 20;
     const std::string text = io::naming(path, [&] { return read_text_file(path); });
-    if (text.size() > kMaxBytes) io::fail("{}: too large for a printer file, whose limit is 1 MiB", path);
+    if (text.size() > kMaxBytes)
+        io::fail("{}: too large for a printer or plan file, whose limit is 1 MiB", path);
     Value top;
     top.file_ = std::make_shared<std::string>(path);
     try {

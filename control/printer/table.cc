@@ -164,11 +164,16 @@ std::string decode_text(std::string text) {
     return text.substr(text.starts_with("\ufeff") ? 3 : 0);
 }
 
-Table parse_table(const std::string& text) {
+Table parse_table(const std::string& text, int least_row) {
     std::vector<Line> lines = split(text, find_separator(text));
     std::erase_if(lines,
                   [](const Line& line) { return line.cells[0].starts_with('#') && line.cells.size() == 1; });
 
+    for (const Line& line : lines) {
+        if (is_prose(line) && std::count_if(line.cells.begin(), line.cells.end(), parse_cell) >= least_row &&
+            !line.cells[0].starts_with('#'))
+            parse_row(line);
+    }
     while (is_prose(lines.back())) lines.pop_back();
     lines.erase(lines.begin(),
                 std::ranges::find_if(lines, [](const Line& line) { return line.cells.size() > 1; }));

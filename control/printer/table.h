@@ -27,7 +27,8 @@ struct Table {
     std::vector<Row> rows;              // Sorted by their first cells, which all differ.
 };
 
-/// Finds the separator and the decimal mark, and skips titles, notes and empty rows. Errors give the line.
-Table parse_table(const std::string& text);
+/// Finds the separator and the decimal mark, and skips titles, notes and empty rows. A line with
+/// `least_row` numbers is taken for a row in any case. Errors give the line.
+Table parse_table(const std::string& text, int least_row = 1 << 30);
 
 }  // namespace pressfeed::control

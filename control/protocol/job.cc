@@ -105,14 +105,18 @@ rip::Placement placement_of(const wire::Page& page) { return {run_of(page.across
 rip::Spool spool_of(const wire::Job& job) { return {job.memory(), job.spool(), job.spool_limit()}; }
 
 std::optional<std::uint32_t> owner_of(const wire::Job& job, std::uint32_t page) {
-    constexpr std::uint64_t kMostPixels = 1 << 30;
-    const std::uint32_t distinct = job.pages_size() / std::max(job.copies(), 1U);
     const wire::Page& spec = job.pages(static_cast<int>(page));
-    // A page in layers is mostly copied or scaled, which any producer does as well.
-    if (!spec.has_drawn() || spec.drawn().has_cut() || job.producers() <= 1 || distinct < job.producers() ||
-        std::uint64_t{spec.width()} * spec.height() > kMostPixels)
-        return std::nullopt;
-    return page % distinct % job.producers();
+    return spec.has_owner() ? std::optional(spec.owner()) : std::nullopt;
+}
+
+std::vector<std::pair<std::string, double>> rates_of(const wire::Job& job, bool placed) {
+    std::vector<std::pair<std::string, double>> rates;
+    rates.reserve(job.legs_size() + job.pool_size());
+    for (int leg = 0; leg < job.legs_size() && (placed || job.pool().empty()); ++leg)
+        rates.emplace_back(job.legs(leg).consumer(), rate_of_leg(job, leg));
+    for (int member = 0; member < job.pool_size() && !placed; ++member)
+        rates.emplace_back(job.pool(member).consumer(), job.pool(member).rate());
+    return rates;
 }
 
 std::string page_label(const wire::Page& page) {

@@ -25,8 +25,9 @@ rip::Settings settings_of(const wire::Printer& printer);
 rip::Placement placement_of(const wire::Page& page);
 rip::Spool spool_of(const wire::Job& job);
 
-/// The rank of the producer that is to have all of a page, so that only one interprets it. Other pages are
-/// shared out by bands.
+/// Its legs' consumers or, until it is `placed`, its pool's, each with the rate that it has there.
+std::vector<std::pair<std::string, double>> rates_of(const wire::Job& job, bool placed);
+/// Empty for a page that is shared out by bands.
 std::optional<std::uint32_t> owner_of(const wire::Job& job, std::uint32_t page);
 
 /// For messages: the file, and the page unless it is an image file's first.

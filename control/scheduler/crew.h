@@ -21,7 +21,8 @@ public:
         std::uint32_t lanes = 0;  // Its threads, or its connections where those are more.
         std::uint64_t dropped_before = 0;
         std::uint32_t rank = 0;
-        double share = 0;  // Of its capacity: reserved until it is loaded, and then allocated.
+        double share = 0;  // Of the stream's rate: reserved until it is loaded, and then allocated.
+        double cost = 1;
         bool spare = false;
         bool leaving = false;              // It works on until those that replace it are loaded.
         std::uint32_t depth = 0;           // 0 until it has been told to preload.

@@ -3,18 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "control/forecast/timing.h"
+
 namespace pressfeed::control {
 namespace {
 
 double rendering_processors(const wire::Register& facts) {
-    return kRenderingShare * std::max(std::min(facts.threads(), facts.processors()), 1U);
+    return kRenderingShare * std::max(std::min(facts.threads(), facts.about().processors()), 1U);
 }
 
 }  // namespace
 
-double Node::room_for(const Node& consumer) const {
+double capacity_of(const wire::Register& facts) {
+    return rendering_processors(facts) * speed_of(facts.about()) * kStandardBytesPerSecond;
+}
+
+double Node::room_for(const Node& consumer, double cost) const {
     const bool on_link = distance_to(consumer) > 0 && facts.bandwidth() > 0;
-    return std::min(capacity > 0 ? capacity - booked : HUGE_VAL,
+    return std::min((or_endless(capacity) - booked) / cost_of(cost),
                     on_link ? facts.bandwidth() - link_booked : HUGE_VAL);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <chrono>
+#include <cmath>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,8 +16,14 @@ inline Time time_of(double seconds) {
     return std::chrono::duration_cast<Time>(std::chrono::duration<double>(seconds));
 }
 
-/// Of a producer's processors. Decoding, sending and checking take the rest.
+/// A limit of 0 is none.
+inline double or_endless(double limit) { return limit > 0 ? limit : HUGE_VAL; }
+
+/// Of a producer's processors. Sending and checking take the rest, and bad luck.
 constexpr double kRenderingShare = 0.7;
+
+/// What a producer can be booked for, by its reference job.
+double capacity_of(const wire::Register& facts);
 
 /// Bytes a second, over the last second or so.
 struct RateMeter {
@@ -28,10 +35,13 @@ struct RateMeter {
     double rate = 0;
 };
 
-/// A producer or a consumer, as the scheduler knows it. Rates are in bytes a second.
+/// A producer or a consumer, as the scheduler knows it. Rates are in bytes a second, and capacity and
+/// what is booked of it in those of the reference job.
 struct Node {
-    /// What it can still promise to this consumer.
-    [[nodiscard]] double room_for(const Node& consumer) const;
+    /// What a job's cost is to it. A capacity that was given is in bytes of any job.
+    [[nodiscard]] double cost_of(double cost) const { return facts.capacity_is_given() ? 1 : cost; }
+    /// What it can still promise to this consumer, of a job that has this cost.
+    [[nodiscard]] double room_for(const Node& consumer, double cost) const;
     [[nodiscard]] bool shares_memory_with(const Node& consumer) const {
         return facts.has_machine() && consumer.facts.has_machine() &&
                facts.machine() == consumer.facts.machine() && distance_to(consumer) == 0;
@@ -45,7 +55,7 @@ struct Node {
         return host == other.host ? 0 : rack == other.rack ? 1 : 2;
     }
     [[nodiscard]] bool available() const { return !facts.consumer() && !silent && !draining; }
-    /// Corrects the capacity by a band that took this much of one thread.
+    /// Corrects the capacity by a band that was worth so many of those bytes.
     void note_band(double bytes, double processor_seconds);
     /// And by what else its host is doing.
     void note_load();
@@ -61,7 +71,7 @@ struct Node {
     double best_capacity = 0;  // With its host to itself.
     double capacity = 0;
     double booked = 0;
-    double link_booked = 0;  // The part of that which leaves its host.
+    double link_booked = 0;  // What leaves its host.
     std::size_t crews = 0;
     RateMeter meter;
 };

@@ -3,24 +3,10 @@
 
 #include <algorithm>
 
+#include "control/protocol/job.h"
 #include "control/scheduler/scheduler.h"
 
 namespace pressfeed::control {
-namespace {
-
-const char* state_of(const wire::Record& record, bool accepted, const std::list<Stream>& streams) {
-    if (record.state() == wire::Record::FINISHED)
-        return record.result().error().empty()          ? "done"
-               : record.result().error() == "cancelled" ? "cancelled"
-                                                        : "failed";
-    const bool begun = !streams.empty() && streams.front().begun;
-    if (record.held() && !(begun && record.job().rate() > 0)) return "held";
-    if (!accepted) return "receiving";
-    if (streams.empty()) return "queued";
-    return begun ? "printing" : "preparing";
-}
-
-}  // namespace
 
 void Scheduler::obey(const std::string& client, std::uint64_t id, const wire::Order& order) {
     wire::Answer answer = order.action() == wire::Order::STATUS ? status() : wire::Answer();
@@ -66,7 +52,7 @@ std::string Scheduler::hold(Job& job, bool held) {
         if (held) stream.withdraw();
     }
     if (!job.streams.empty()) advance(job);
-    for (const wire::Leg& leg : job.record.job().legs()) activate_next(leg.consumer());
+    for (const auto& [consumer, rate] : rates_of(job.record.job(), job.chosen)) activate_next(consumer);
     return {};
 }
 
@@ -85,53 +71,16 @@ std::string Scheduler::reprint(const Job& job, const std::string& client, std::u
 
 void Scheduler::describe(const std::string& client, std::uint64_t id, const wire::Describe& request) {
     const auto found = nodes_.find(request.consumer());
-    if (found == nodes_.end() || !found->second.facts.consumer())
-        return desk_.send(client, id)
-            .mutable_answer()
-            ->set_error(fmt::format("there is no consumer called '{}'", request.consumer()));
-    (*desk_.send(found->second.address, id).mutable_describe() = request).set_client(client);
-}
-
-wire::Answer Scheduler::status() const {
-    wire::Answer answer;
-    std::map<std::string, wire::NodeStatus*> listed;
+    if (found != nodes_.end() && found->second.facts.consumer())
+        return (*desk_.send(found->second.address, id).mutable_describe() = request).set_client(client);
+    wire::Answer& answer = *desk_.send(client, id).mutable_answer();
     for (const auto& [name, node] : nodes_) {
-        wire::NodeStatus& shown = *(listed[name] = answer.add_nodes());
-        shown.set_name(name);
-        *shown.mutable_facts() = node.facts;
-        shown.set_state(node.silent ? "silent" : node.draining ? "draining" : "up");
-        shown.set_capacity(node.capacity);
-        shown.set_rate(node.meter.rate);
+        const auto& pools = node.facts.pools();
+        if (!node.silent && !node.draining && std::count(pools.begin(), pools.end(), request.consumer()) > 0)
+            answer.add_members(name);
     }
-    for (const auto& [number, job] : numbered_) {
-        const wire::Record& record = job->record;
-        wire::JobStatus& shown = *answer.add_jobs();
-        shown.set_number(number);
-        shown.set_name(record.job().pages(0).path());
-        shown.set_state(state_of(record, job->accepted, job->streams));
-        shown.set_pages(record.job().pages_size());
-        shown.set_pages_done(job->streams.empty() ? record.pages_done() : job->streams.front().pages_done());
-        shown.set_bytes(job->bytes);
-        shown.set_bytes_done(record.result().bytes());
-        shown.set_asked_rate(record.job().rate());
-        shown.set_error(record.result().error());
-        for (const wire::Leg& leg : record.job().legs()) shown.add_legs()->set_consumer(leg.consumer());
-        for (const Stream& stream : job->streams) {
-            wire::LegStatus& leg = *shown.mutable_legs(static_cast<int>(stream.id - record.id()));
-            leg.set_ring_fill(stream.ledger().fill());
-            leg.set_ring_depth(stream.ledger().depth());
-            shown.set_bytes_done(shown.bytes_done() + stream.progress.bytes());
-            shown.set_rate(shown.rate() + stream.meter.rate);
-            shown.set_retried_bands(shown.retried_bands() + stream.outcome.retried_bands());
-            for (const auto& [name, worker] : stream.crew.workers) {
-                (worker.spare ? *leg.add_spares() : *leg.add_producers()) = name;
-                wire::NodeStatus& node = *listed.at(name);
-                worker.loaded ? node.set_allocated(node.allocated() + worker.share)
-                              : node.set_reserved(node.reserved() + worker.share);
-            }
-        }
-    }
-    return answer;
+    if (answer.members().empty())
+        answer.set_error(fmt::format("there is no consumer called '{}', nor a pool", request.consumer()));
 }
 
 }  // namespace pressfeed::control

@@ -15,15 +15,14 @@ constexpr double kSlack = 1;
 
 std::string mib(double rate) { return fmt::format("{:.0f} MiB/s", rate / (1 << 20)); }
 
-double or_endless(double limit) { return limit > 0 ? limit : HUGE_VAL; }
-
 /// What a producer has left, as admission shares it out.
 struct Supply {
     void give(Demand& demand, bool on_link) {
         if (!producer->can_reach(*demand.consumer)) return;
-        const double share = std::min({demand.rate, processors, on_link ? link : HUGE_VAL});
+        const double cost = producer->cost_of(demand.cost);
+        const double share = std::min({demand.rate, processors / cost, on_link ? link : HUGE_VAL});
         demand.rate -= share;
-        processors -= share;
+        processors -= share * cost;
         if (on_link) link -= share;
     }
 
@@ -44,7 +43,7 @@ std::vector<Node*> candidates(const Stream& stream, Nodes& nodes, const Stream* 
         if (!node.available() || !node.can_reach(stream.consumer) || stream.barred.contains(name)) continue;
         ranked.push_back(
             {{before == nullptr || own_share(*before, node) == 0, node.distance_to(stream.consumer),
-              !stream.crew.workers.contains(name), -node.room_for(stream.consumer), node.crews},
+              !stream.crew.workers.contains(name), -node.room_for(stream.consumer, stream.cost), node.crews},
              &node});
     }
     std::ranges::stable_sort(ranked, {}, &decltype(ranked)::value_type::first);
@@ -68,7 +67,7 @@ Shares best_shares(const Stream& stream, const std::vector<Node*>& order) {
     double left = stream.spec.rate();
     for (auto first = order.begin(); first != order.end() && left > kSlack;) {
         const auto room = [&](const Node* node) {
-            return node->room_for(stream.consumer) + own_share(stream, *node);
+            return node->room_for(stream.consumer, stream.cost) + own_share(stream, *node);
         };
         // Of those equally near, one that holds all the rest is better than several.
         const auto end = std::find_if(first, order.end(), [&](const Node* node) {
@@ -93,7 +92,8 @@ bool make_room(const Stream& stream, const std::vector<Node*>& order, int worst,
             const auto target = std::ranges::find_if(order, [&, &from = worker](const Node* node) {
                 return node->distance_to(stream.consumer) >= worst &&
                        node->distance_to(other->consumer) <= from.node->distance_to(other->consumer) &&
-                       node->can_reach(other->consumer) && node->room_for(other->consumer) >= from.share &&
+                       node->can_reach(other->consumer) &&
+                       node->room_for(other->consumer, other->cost) >= from.share &&
                        !other->crew.workers.contains(node->name) && !other->barred.contains(node->name);
             });
             if (target == order.end()) continue;
@@ -131,7 +131,7 @@ std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes) {
         if (demand.rate > link)
             return fmt::format("{} would take {} through its link, which carries {}", demand.consumer->name,
                                mib(demand.rate), mib(link));
-        while (unspent != supplies.end() && std::min(unspent->processors, unspent->link) <= 0) ++unspent;
+        while (unspent != supplies.end() && std::min(unspent->processors, unspent->link) <= 1e-3) ++unspent;
         for (auto supply = unspent; supply != supplies.end() && demand.rate > 0; ++supply)
             supply->give(demand, true);
         missing += demand.rate;
@@ -145,7 +145,7 @@ bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& other
     Shares now;
     for (auto& [name, worker] : stream.crew.workers) {
         // Real bands may have shown that it has less than it promised.
-        const double overbooked = std::max(0.0, -worker.node->room_for(stream.consumer));
+        const double overbooked = std::max(0.0, -worker.node->room_for(stream.consumer, stream.cost));
         if (worker.stays() && worker.share > overbooked) now[worker.node] = worker.share - overbooked;
     }
     const auto [missing, distance] = cost_of(now, stream);
@@ -169,15 +169,17 @@ bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& other
     return best_missing <= kSlack;
 }
 
-void staff_unbooked(Stream& stream, Nodes& nodes, const Stream* before) {
+std::uint32_t producers_for_unpaced(std::uint64_t bytes, std::uint32_t asked) {
     // A producer with less of a job than this spends as long on loading it.
     constexpr std::uint64_t kLeastBytesEach = 32 << 20;
     constexpr std::uint64_t kMostProducers = 32;
-    std::uint64_t wanted = std::clamp<std::uint64_t>(stream.total_bytes / kLeastBytesEach, 1, kMostProducers);
-    if (stream.spec.rate() > 0)
+    return asked > 0 ? asked : std::clamp<std::uint64_t>(bytes / kLeastBytesEach, 1, kMostProducers);
+}
+
+void staff_unbooked(Stream& stream, Nodes& nodes, const Stream* before) {
+    std::uint64_t wanted = producers_for_unpaced(stream.total_bytes, stream.most_producers);
+    if (stream.spec.rate() > 0 && stream.spec.queued())
         wanted = before == nullptr ? 1 : std::max<std::size_t>(before->spec.producers(), 1);
-    if (stream.most_producers > 0 && (stream.spec.rate() == 0 || !stream.spec.queued()))
-        wanted = stream.most_producers;
     const auto staying = [&] {
         return static_cast<std::uint64_t>(std::ranges::count_if(stream.crew.workers, [](const auto& entry) {
             return entry.second.stays() && !entry.second.spare;

@@ -6,6 +6,7 @@ namespace pressfeed::control {
 struct Demand {
     const Node* consumer;
     double rate;
+    double cost;
 };
 
 /// Why the cluster cannot hold these rates, one for each consumer, all at once. Empty if it can.
@@ -15,6 +16,7 @@ std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes);
 /// all of its rate is booked. `others` may be moved to make room, where that costs them no locality.
 bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& others);
 
+std::uint32_t producers_for_unpaced(std::uint64_t bytes, std::uint32_t asked);
 /// Makes up a stream's crew without booking anything. It takes those of `before` first, if there is one.
 void staff_unbooked(Stream& stream, Nodes& nodes, const Stream* before);
 

@@ -1,4 +1,4 @@
-// A job's life in the scheduler: admitted, kept, queued, active and finished.
+// A job's life in the scheduler: kept, active and finished.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,8 +12,6 @@ namespace {
 
 using Stage = Stream::Stage;
 
-constexpr std::size_t kActiveJobs = 2;  // On one consumer.
-
 wire::Finished account_of(const std::list<Stream>& streams) {
     if (streams.size() == 1) return streams.front().outcome;
     wire::Finished whole;
@@ -23,6 +21,7 @@ wire::Finished account_of(const std::list<Stream>& streams) {
         if (whole.transport().empty() || leg.transport() != "shm") whole.set_transport(leg.transport());
         whole.mutable_warnings()->MergeFrom(leg.warnings());
         whole.set_bytes(whole.bytes() + leg.bytes());
+        whole.set_work(whole.work() + leg.work());
         whole.set_link_bytes(whole.link_bytes() + leg.link_bytes());
         whole.set_underruns(whole.underruns() + leg.underruns());
         whole.set_corrupt_bands(whole.corrupt_bands() + leg.corrupt_bands());
@@ -42,69 +41,15 @@ wire::Finished account_of(const std::list<Stream>& streams) {
 
 }  // namespace
 
-void Scheduler::submit(const std::string& client, std::uint64_t id, const wire::Job& spec) {
-    // A client repeats itself until it is answered.
-    if (const auto known = jobs_.find(id); known != jobs_.end()) {
-        known->second.client = client;
-        return tell_client(known->second);
-    }
-    if (const std::string refusal = id % 16 != 0 ? "its id is malformed" : refusal_for(spec);
-        !refusal.empty())
-        return desk_.send(client, id).mutable_finished()->set_error("the job was refused: " + refusal);
-    wire::Record record;
-    record.set_id(id);
-    record.set_number(last_number_ + 1);
-    *record.mutable_job() = spec;
-    Job& job = enlist(record);
-    job.client = client;
-    keep_inputs(job, false);
-    if (!job.keeping) accept(job, {});
-}
-
-std::string Scheduler::refusal_for(const wire::Job& spec) const {
-    if (jobs_.size() >= kMaxJobs) return fmt::format("the queue holds its limit of {} jobs", kMaxJobs);
-    if (spec.legs().empty() || spec.legs_size() > 16) return "it needs 1 to 16 consumers";
-    std::map<std::string, double> rates;
-    try {
-        std::ignore = layout_of(spec);
-        for (int leg = 0; leg < spec.legs_size(); ++leg) {
-            const std::string& name = spec.legs(leg).consumer();
-            if (spec.queued() && !(nodes_.contains(name) && nodes_.at(name).facts.consumer()))
-                return fmt::format("there is no consumer called '{}'", name);
-            if (spec.queued() && nodes_.at(name).draining)
-                return fmt::format("the consumer {} is draining", name);
-            if (!rates.emplace(name, rate_of_leg(spec, leg)).second)
-                return fmt::format("it names the consumer {} twice", name);
-        }
-    } catch (const std::exception& error) {
-        return error.what();
-    }
-    if (!spec.queued()) return {};
-    if (std::ranges::none_of(nodes_, [](const auto& entry) { return entry.second.available(); }))
-        return "there is no producer";
-    if (spec.rate() == 0) return {};
-    // A consumer prints one job at a time, so it needs only the highest of their rates.
-    std::vector<Demand> demands;
-    for (const auto& [name, queue] : queues_) {
-        const double rate = std::max(rates.contains(name) ? rates.at(name) : 0,
-                                     queue.rates.empty() ? 0 : *queue.rates.rbegin());
-        if (rate > 0 && nodes_.contains(name)) demands.push_back({&nodes_.at(name), rate});
-    }
-    return refusal_of(std::move(demands), nodes_);
-}
-
-Scheduler::Job& Scheduler::enlist(const wire::Record& record) {
+Scheduler::Job& Scheduler::enlist(wire::Record record, const Profile& profile) {
     Job& job = jobs_[record.id()];
-    job.record = record;
-    job.bytes = layout_of(record.job()).total_bytes();
-    numbered_[record.number()] = &job;
-    last_number_ = std::max(last_number_, record.number());
-    for (int leg = 0; leg < record.job().legs_size() && record.state() != wire::Record::FINISHED; ++leg) {
-        Queue& queue = queues_[record.job().legs(leg).consumer()];
-        queue.waiting[record.number()] = &job;
-        queue.attended = std::max(queue.attended, desk_.now);
-        job.rates.push_back(queue.rates.insert(rate_of_leg(record.job(), leg)));
-    }
+    job.record = std::move(record);
+    job.profile = profile;
+    if (job.record.cost() <= 0) job.record.set_cost(1);
+    job.chosen = job.record.state() == wire::Record::STARTED;  // It is still on its consumers.
+    numbered_[job.record.number()] = &job;
+    last_number_ = std::max(last_number_, job.record.number());
+    file(job);
     return job;
 }
 
@@ -119,15 +64,18 @@ void Scheduler::keep_inputs(Job& job, bool release) {
     keep.set_release(release);
     if (!release) *keep.mutable_inputs() = spec.inputs();
     if (!job.accepted) keep.set_source(spec.source());
+    if (nodes_.contains(job.lender)) keep.set_source(nodes_.at(job.lender).facts.data_address());
 }
 
 void Scheduler::accept(Job& job, const std::string& error) {
     if (job.record.state() == wire::Record::FINISHED) return;
     job.keeping = false;
+    if (!error.empty() && !job.lender.empty() && job.streams.empty() && !answers(job.lender))
+        return deactivate(job);
     if (!error.empty()) return fail(job, error);
     if (!std::exchange(job.accepted, true)) store(job, true);
     tell_client(job);
-    for (const wire::Leg& leg : job.record.job().legs()) activate_next(leg.consumer());
+    for (const auto& [consumer, rate] : rates_of(job.record.job(), job.chosen)) activate_next(consumer);
 }
 
 void Scheduler::store(Job& job, bool whole) {
@@ -137,44 +85,18 @@ void Scheduler::store(Job& job, bool whole) {
     if (spec) job.record.set_allocated_job(spec.release());
 }
 
-void Scheduler::activate_next(const std::string& consumer) {
-    const auto first_in = [](Queue& queue) -> Job* {
-        // After a change of scheduler, those that were started are still on their consumers.
-        for (auto next = queue.waiting.begin(); queue.inherited && next != queue.waiting.end(); ++next) {
-            if (next->second->record.state() == wire::Record::STARTED) return next->second;
-        }
-        queue.inherited = false;
-        for (const auto& [number, job] : queue.waiting) {
-            if (!job->record.held() && job->accepted) return job;
-        }
-        return nullptr;
-    };
-    while (Job* job = first_in(queues_[consumer])) {
-        const auto& legs = job->record.job().legs();
-        const bool ready = std::all_of(legs.begin(), legs.end(), [&](const wire::Leg& leg) {
-            Queue& queue = queues_[leg.consumer()];
-            const auto node = nodes_.find(leg.consumer());
-            return node != nodes_.end() && !node->second.silent && queue.active.size() < kActiveJobs &&
-                   first_in(queue) == job;
-        });
-        if (!ready || job->keeping) return;
-        activate(*job);
-    }
-}
-
 void Scheduler::activate(Job& job) {
     const wire::Job& spec = job.record.job();
     active_.insert(job.record.id());
     for (int leg = 0; leg < spec.legs_size(); ++leg) {
         const std::string& name = spec.legs(leg).consumer();
-        queues_[name].waiting.erase(job.record.number());
-        queues_[name].active.push_back(&job);
-        Stream& stream =
-            job.streams.emplace_back(desk_, job.record.id() + leg, leg_of(spec, leg), nodes_.at(name));
+        Stream& stream = job.streams.emplace_back(desk_, job.record.id() + leg, leg_of(spec, leg),
+                                                  nodes_.at(name), job.record.cost());
         if (spec.queued() && !spec.inputs().empty() && !spec.inputs(0).live())
             stream.spec.set_source(nodes_.at(spec.legs(0).consumer()).facts.data_address());
         stream.started = job.record.state() == wire::Record::STARTED;
         stream.held = job.record.held();
+        stream.seen_whole = !stream.started;
         if (stream.started) stream.spec.set_band_bytes(job.record.band_bytes(leg));
         stream.short_handed = true;
     }
@@ -242,7 +164,7 @@ void Scheduler::advance(Job& job) {
     if (job.record.state() == wire::Record::QUEUED && may_go(job)) {
         job.record.set_state(wire::Record::STARTED);
         for (const Stream& stream : job.streams) job.record.add_band_bytes(stream.spec.band_bytes());
-        store(job, false);
+        store(job, !job.record.job().pool().empty());
         for (Stream& stream : job.streams) stream.go();
     }
     if (!std::ranges::all_of(job.streams,
@@ -272,8 +194,10 @@ void Scheduler::finish(Job& job, wire::Finished result) {
     for (const Stream& stream : job.streams)
         job.record.set_pages_done(std::min(job.record.pages_done(), stream.pages_done()));
     job.record.set_state(wire::Record::FINISHED);
-    for (int leg = 0; leg < job.record.job().legs_size(); ++leg)
-        queues_[job.record.job().legs(leg).consumer()].rates.erase(job.rates[leg]);
+    job.record.set_ended(seconds_of(desk_.clock));
+    learn_from(job);
+    if (job.chosen && !job.record.job().pool().empty())
+        result.set_consumer(job.record.job().legs(0).consumer());
     *job.record.mutable_result() = std::move(result);
     store(job, false);
     keep_inputs(job, true);
@@ -302,19 +226,14 @@ void Scheduler::deactivate(Job& job) {
     }
     job.streams.clear();
     active_.erase(job.record.id());
-    const auto legs = job.record.job().legs();
-    for (const wire::Leg& leg : legs) {
-        Queue& queue = queues_[leg.consumer()];
-        std::erase(queue.active, &job);
-        queue.waiting[job.record.number()] = &job;
-        if (job.record.state() == wire::Record::FINISHED) queue.waiting.erase(job.record.number());
-    }
-    for (const wire::Leg& leg : legs) {
-        if (const Queue& queue = queues_[leg.consumer()]; !queue.active.empty()) {
+    const auto consumers = rates_of(job.record.job(), false);
+    job.record.state() == wire::Record::FINISHED ? file(job) : take_back(job);
+    for (const auto& [consumer, rate] : consumers) {
+        if (const Queue& queue = queues_[consumer]; !queue.active.empty()) {
             for (Stream& stream : queue.active.front()->streams) stream.short_handed = true;
             advance(*queue.active.front());
         }
-        activate_next(leg.consumer());
+        activate_next(consumer);
     }
 }
 

@@ -13,15 +13,19 @@ std::string name_in(const std::string& address) { return address.substr(0, addre
 
 }  // namespace
 
-Scheduler::Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journal) {
+Scheduler::Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journal, const Policy& policy)
+    : policy_(policy) {
     desk_.seed = seed;
-    for (const wire::Record& record : journal) enlist(record).accepted = true;
+    desk_.model = &forecaster_.model;
+    for (const wire::Record& record : journal) {
+        if (record.has_learned()) forecaster_.model = CostModel(record.learned());
+        if (!record.has_learned()) enlist(record, Profile(record.job())).accepted = true;
+    }
     for (const auto& [number, job] : numbered_) {
         if (job->record.state() == wire::Record::FINISHED) finished_.push_back(job->record.id());
     }
     // Nodes need a while to find a scheduler that has just started.
-    for (auto& [name, queue] : queues_)
-        std::tie(queue.attended, queue.inherited) = std::pair(kPatience, true);
+    for (auto& [name, queue] : queues_) queue.attended = kPatience;
 }
 
 void Scheduler::step(Time now, const std::string& from, const wire::Message& event,
@@ -32,6 +36,7 @@ void Scheduler::step(Time now, const std::string& from, const wire::Message& eve
     if (event.has_gone()) return bury(event.gone());
     if (Node* node = find_node(from)) return hear(*node, event);
     if (event.has_submit()) submit(from, event.job(), event.submit().job());
+    if (event.has_estimate()) estimate(from, event.job(), event.estimate().job());
     if (event.has_order()) obey(from, event.job(), event.order());
     if (event.has_describe()) describe(from, event.job(), event.describe());
     if (!event.has_watch()) return;
@@ -77,13 +82,32 @@ void Scheduler::tick(Time passed) {
         tell_client(jobs_.at(id));
         advance(jobs_.at(id));
     }
+    if (restaff) survey();
+    attend_queues(restaff);
+    if (!whole_second) return;
+    count_producers_wanted();
+    if (!std::exchange(learned_, false)) return;
+    wire::Record& record = *desk_.send(kJournal, 0).mutable_record();
+    record.mutable_job();
+    *record.mutable_learned() = forecaster_.model.learned();
+}
+
+void Scheduler::survey() {
+    forecaster_.survey(nodes_);
+    ++surveys_;
+}
+
+void Scheduler::attend_queues(bool changed) {
     for (auto& [name, queue] : queues_) {
-        activate_next(name);  // Its consumer may have been silent when a job's turn came.
+        if (changed) activate_next(name);
         if (nodes_.contains(name)) queue.attended = std::max(queue.attended, desk_.now);
         if (nodes_.contains(name) || desk_.now - queue.attended < kConsumerPatience) continue;
         // One that never started can wait for its consumer to come back, unless someone waits for it.
         for (const auto& [number, job] : std::map(queue.waiting)) {
-            if (job->record.state() == wire::Record::STARTED || !job->accepted || !job->record.job().queued())
+            const bool needs_it =
+                job->record.job().pool().empty() || job->record.job().legs(0).consumer() == name;
+            if (needs_it && (job->record.state() == wire::Record::STARTED || !job->accepted ||
+                             !job->record.job().queued()))
                 fail(*job, fmt::format("the consumer {} is gone", name));
         }
     }
@@ -146,7 +170,7 @@ void Scheduler::register_node(const std::string& address, const wire::Register& 
     }
     node.facts.clear_kept();
     if (!joined) return;
-    if (facts.consumer()) reconnect(node);
+    facts.consumer() ? reconnect(node) : survey();
     for (const std::uint64_t id : std::vector(active_.begin(), active_.end())) {
         if (!active_.contains(id)) continue;
         for (Stream& stream : jobs_.at(id).streams)
@@ -164,7 +188,8 @@ void Scheduler::hear(Node& node, const wire::Message& event) {
     const auto found = jobs_.find(job_of(event.job()));
     if (found == jobs_.end()) return;
     Job& job = found->second;
-    if (event.has_kept()) return accept(job, event.kept().error());
+    if (event.has_kept() && node.name == job.record.job().legs(0).consumer())
+        return accept(job, event.kept().error());
     const auto stream = std::ranges::find(job.streams, event.job(), &Stream::id);
     if (stream == job.streams.end()) return;
     stream->handle(node, event);
@@ -233,6 +258,9 @@ void Scheduler::forget(Node& node, bool dead) {
         wire::Finished result;
         result.set_error(fmt::format("the consumer {} was lost while the job was on it", name));
         finish(job, result);
+    }
+    for (Job* job : node.facts.consumer() ? queues_[name].chosen : std::deque<Job*>()) {
+        if (job->record.state() == wire::Record::QUEUED) take_back(*job);
     }
     nodes_.erase(name);
     capacity_changed_ = true;

@@ -3,13 +3,15 @@
 #include <list>
 #include <unordered_map>
 
+#include "control/policy/policy.h"
+#include "control/scheduler/forecaster.h"
+#include "control/scheduler/sizer.h"
 #include "control/scheduler/stream.h"
 
 namespace pressfeed::control {
 
 /// Decides who does what, and does nothing itself: it has no socket, thread or clock, so the real loop and
-/// the tests drive the same code. Its parts are in scheduler.cc (nodes and time), queue.cc (a job's life) and
-/// orders.cc (operators).
+/// the tests drive the same code. Its parts are in the files that are named below.
 class Scheduler {
 public:
     /// Nodes send a heartbeat, and the caller steps the scheduler, at least this often.
@@ -22,38 +24,70 @@ public:
     static constexpr std::size_t kFinishedJobsKept = 200;
 
     /// Tickets come from `seed`. `journal` is what earlier schedulers stored.
-    explicit Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journal = {});
+    explicit Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journal = {},
+                       const Policy& policy = policies().front());
 
     /// Takes a message from a node's or client's link, and appends what to send. An empty message only tells
-    /// the time.
+    /// the time, which for deadlines' sake counts from the Unix epoch.
     void step(Time now, const std::string& from, const wire::Message& event, std::vector<Command>& out);
 
     [[nodiscard]] const Nodes& nodes() const { return nodes_; }
     [[nodiscard]] wire::Answer status() const;
 
 private:
+    struct Queue;
+
     struct Job {
+        /// Its entry with a consumer that it may go to, or has gone to.
+        struct Filing {
+            Queue* queue;
+            std::multiset<double>::iterator rate;
+            std::multiset<double>::iterator load;
+            double seconds = 0;  // The forecast there, as of this survey.
+            std::uint64_t survey = 0;
+        };
+
         wire::Record record;
+        Profile profile;
         std::string client;
         bool accepted = false;
         bool keeping = false;  // Its first consumer has yet to say that it has the inputs.
-        std::uint64_t bytes = 0;
-        std::vector<std::multiset<double>::iterator> rates;  // Of its legs, in their queues, until it ends.
-        std::list<Stream> streams;                           // While it is active.
+        bool chosen = false;   // It has been given to its consumers.
+        std::string lender;    // The member of its pool that had its inputs before that.
+        std::vector<Filing> filings;
+        std::list<Stream> streams;  // While it is active.
     };
 
     /// One consumer's jobs.
     struct Queue {
+        std::string consumer;
         std::deque<Job*> active;  // The one that prints, and the next, which fills its ring meanwhile.
-        std::map<std::uint32_t, Job*> waiting;  // By number.
+        std::map<std::uint32_t, Job*> waiting;  // The rest, by number.
+        std::deque<Job*> chosen;                // Those of them that come next.
+        std::size_t special = 0;                // How many of them have a deadline or a priority.
+        double longest_preparation = 0;
         std::multiset<double> rates;
-        bool inherited = false;  // From the journal, so some that wait here may have started.
-        Time attended{};         // When it was last known to have a consumer.
+        std::multiset<double> loads;  // Rates times costs.
+        std::uint64_t given = 0;
+        Time attended{};  // When it was last known to have a consumer.
+    };
+
+    struct Admission {
+        double cost = 1;
+        std::string refusal;
+        bool spooled = false;
+    };
+
+    struct Floor {
+        std::vector<Queue*> queues;
+        std::vector<Job*> jobs;
     };
 
     // scheduler.cc
     void keep_time(Time now);
     void tick(Time passed);
+    void attend_queues(bool changed);
+    void survey();
     void register_node(const std::string& address, const wire::Register& facts);
     void hear(Node& node, const wire::Message& event);
     void reconnect(Node& node);
@@ -64,14 +98,38 @@ private:
     [[nodiscard]] Node* find_node(const std::string& address);
     [[nodiscard]] std::vector<Stream*> streams();
 
-    // queue.cc
+    // admission.cc
+    [[nodiscard]] std::string flaw_in(const wire::Job& spec) const;
+    [[nodiscard]] Admission admit(const wire::Job& spec, const Profile& profile) const;
     void submit(const std::string& client, std::uint64_t id, const wire::Job& spec);
-    [[nodiscard]] std::string refusal_for(const wire::Job& spec) const;
-    Job& enlist(const wire::Record& record);
+    void estimate(const std::string& client, std::uint64_t id, const wire::Job& spec);
+    void learn_from(const Job& job);
+
+    // dispatch.cc
+    /// Enters it afresh where it now belongs, as waiting.
+    void file(Job& job);
+    void activate_next(const std::string& consumer);
+    bool activate_chosen(Queue& queue);
+    [[nodiscard]] bool answers(const std::string& consumer) const;
+    [[nodiscard]] double seconds_on(const Job& job, const Job::Filing& filing) const;
+    [[nodiscard]] double seconds_left(const Job& job) const;
+    [[nodiscard]] Unit unit_of(const Queue& queue) const;
+    [[nodiscard]] bool may_be_chosen(const Job& job) const;
+    [[nodiscard]] Floor floor_around(Queue& own) const;
+    [[nodiscard]] Task task_of(Job& job, const Floor& floor) const;
+    bool choose_for(Queue& own);
+    void give(Job& job, Queue& queue);
+    void take_back(Job& job);
+    void count_producers_wanted();
+
+    // status.cc
+    void show_job(const Job& job, wire::JobStatus& shown) const;
+
+    // queue.cc
+    Job& enlist(wire::Record record, const Profile& profile);
     void keep_inputs(Job& job, bool release);
     void accept(Job& job, const std::string& error);
     void store(Job& job, bool whole);
-    void activate_next(const std::string& consumer);
     void activate(Job& job);
     void staff(Job& job);
     void advance(Job& job);
@@ -87,6 +145,13 @@ private:
     std::string reprint(const Job& job, const std::string& client, std::uint64_t id, std::uint32_t from_page);
     void describe(const std::string& client, std::uint64_t id, const wire::Describe& request);
 
+    const Policy& policy_;
+    Forecaster forecaster_;
+    std::uint64_t surveys_ = 1;
+    bool learned_ = false;  // Since that was last stored.
+    Sizer sizer_;
+    double usual_capacity_ = kStandardBytesPerSecond;
+    std::pair<Time, double> refused_;  // The last refusal for want of capacity: when, and the job's load.
     Desk desk_;
     Time last_tick_{};
     std::int64_t ticks_ = 0;

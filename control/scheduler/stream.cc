@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "control/forecast/page_owners.h"
+#include "control/forecast/timing.h"
 #include "control/protocol/job.h"
 #include "dataplane/ring/sizing.h"
 
@@ -33,12 +35,13 @@ std::uint64_t Desk::random() {
     return mixed == 0 ? random() : mixed ^ mixed >> 31;
 }
 
-Stream::Stream(Desk& desk, std::uint64_t stream_id, wire::Job leg, Node& to)
+Stream::Stream(Desk& desk, std::uint64_t stream_id, wire::Job leg, Node& to, double job_cost)
     : id(stream_id),
       spec(std::move(leg)),
       consumer(to),
       total_bytes(layout_of(spec).total_bytes()),
       most_producers(spec.producers()),
+      cost(job_cost),
       staffed(desk.now),
       desk_(desk) {}
 
@@ -54,15 +57,20 @@ Crew::Worker& Stream::hire(Node& producer) {
     const bool local = producer.shares_memory_with(consumer);
     // A link is as much a stage of the work as a thread is, and needs bands of its own to stay busy.
     const std::uint32_t links = local ? 0 : producer.facts.interfaces() * spec.connections() + 1;
-    const Crew::Worker worker{&producer, local, std::max(producer.facts.threads(), links),
-                              producer.facts.dropped_packets(), crew.free_rank()};
+    const Crew::Worker worker{&producer,
+                              local,
+                              std::max(producer.facts.threads(), links),
+                              producer.facts.dropped_packets(),
+                              crew.free_rank(),
+                              0,
+                              producer.cost_of(cost)};
     ++producer.crews;
     return crew.workers[producer.name] = worker;
 }
 
 void Stream::book(Crew::Worker& worker, double share) {
     const double more = share - std::exchange(worker.share, share);
-    worker.node->booked += more;
+    worker.node->booked += more * worker.cost;
     if (worker.node->distance_to(consumer) > 0) worker.node->link_booked += more;
 }
 
@@ -85,20 +93,7 @@ void Stream::reserve() {
     for (const auto& [name, worker] : crew.workers)
         reserve.set_threads(reserve.threads() + (worker.spare ? 0 : worker.lanes));
     reserve.set_threads(std::max(reserve.threads(), 1U));
-    if (!layout_) {
-        if (spec.queued())
-            spec.set_producers(std::max<std::size_t>(
-                1,
-                std::ranges::count_if(crew.workers, [](const auto& entry) { return !entry.second.spare; })));
-        if (spec.band_bytes() == 0)
-            spec.set_band_bytes(dataplane::choose_band_bytes(total_bytes, reserve.threads(),
-                                                             spec.rate() * spec.reaction_seconds()));
-        const dataplane::Layout& layout = layout_.emplace(layout_of(spec));
-        for (int page = 0; page < spec.pages_size(); ++page) {
-            if (owner_of(spec, page))
-                run_bands_ = std::max(run_bands_, layout.first_band(page + 1) - layout.first_band(page));
-        }
-    }
+    if (!layout_) cut_into_bands(reserve.threads());
     stage = Stage::reserving;
     ledger_ = {};
     *reserve.mutable_job() = spec;
@@ -107,6 +102,52 @@ void Stream::reserve() {
     reserve.set_started(started);
     if (started && held) withdraw();
     if (started) go();
+}
+
+void Stream::cut_into_bands(std::uint32_t threads) {
+    if (spec.queued())
+        spec.set_producers(std::max<std::size_t>(
+            1, std::ranges::count_if(crew.workers, [](const auto& entry) { return !entry.second.spare; })));
+    if (spec.band_bytes() == 0)
+        spec.set_band_bytes(
+            dataplane::choose_band_bytes(total_bytes, threads, spec.rate() * spec.reaction_seconds()));
+    choose_owners();
+    const dataplane::Layout& layout = layout_.emplace(layout_of(spec));
+    for (int page = 0; page < spec.pages_size(); ++page) {
+        if (owner_of(spec, page))
+            run_bands_ = std::max(run_bands_, layout.first_band(page + 1) - layout.first_band(page));
+    }
+}
+
+void Stream::choose_owners() {
+    constexpr std::uint64_t kMostPixels = 1 << 30;
+    const int distinct = spec.pages_size() / static_cast<int>(std::max(spec.copies(), 1U));
+    if (spec.setups().empty() || spec.producers() <= 1 || distinct < static_cast<int>(spec.producers()))
+        return;
+    std::vector<int> pages;
+    std::vector<double> costs;
+    for (int index = 0; index < distinct; ++index) {
+        const wire::Page& page = spec.pages(index);
+        // A page in layers is mostly copied or scaled, which any producer does as well.
+        if (!page.has_drawn() || page.drawn().has_cut() ||
+            std::uint64_t{page.width()} * page.height() > kMostPixels)
+            continue;
+        pages.push_back(index);
+        costs.push_back(desk_.model->work_of(features_of(spec, index)).total());
+    }
+    std::vector<std::uint32_t> ranks;
+    std::vector<double> speeds;
+    for (const auto& [name, worker] : crew.workers) {
+        if (worker.spare) continue;
+        ranks.push_back(worker.rank);
+        speeds.push_back(worker.node->best_capacity > 0 ? worker.node->best_capacity
+                                                        : worker.node->facts.threads());
+    }
+    const std::vector<std::uint32_t> owners = spread_pages(costs, speeds);
+    for (std::size_t i = 0; i < pages.size(); ++i) {
+        for (int copy = pages[i]; copy < spec.pages_size(); copy += distinct)
+            spec.mutable_pages(copy)->set_owner(ranks[owners[i]]);
+    }
 }
 
 void Stream::withdraw() {
@@ -153,6 +194,11 @@ void Stream::handle(const Node& from, const wire::Message& event) {
          event.has_preloaded() ? event.preloaded().warnings() : event.computed().warnings()) {
         if (std::count(outcome.warnings().begin(), outcome.warnings().end(), warning) == 0)
             outcome.add_warnings(warning);
+    }
+    if (const double seconds = event.preloaded().processor_seconds() + event.computed().processor_seconds();
+        seconds > 0) {
+        outcome.set_work(outcome.work() + seconds * speed_of(from.facts.about()));
+        if (event.has_preloaded()) contributors.insert(from.name);
     }
     switch (event.body_case()) {
         case wire::Message::kReserved: return take_ring(event.reserved());
@@ -231,7 +277,7 @@ void Stream::expel(const Node& from, const wire::Computed& result) {
     const Crew::Worker& worker = crew.workers.at(attempt->producer);
     const auto bytes = static_cast<double>(layout_->place(attempt->band).bytes);
     worker.node->meter.bytes += bytes;
-    if (!spec.pattern()) worker.node->note_band(bytes, result.processor_seconds());
+    if (!spec.pattern()) worker.node->note_band(bytes * cost, result.processor_seconds());
     wire::Expel& expel = *desk_.send(consumer.address, id).mutable_expel();
     describe(*attempt, round_, *expel.mutable_attempt());
     *expel.mutable_result() = result;

@@ -1,6 +1,7 @@
 #pragma once
 #include <set>
 
+#include "control/forecast/model.h"
 #include "control/scheduler/crew.h"
 #include "dataplane/band/layout.h"
 
@@ -23,6 +24,7 @@ struct Desk {
     Time clock{};  // The caller's.
     std::uint64_t seed = 0;
     std::vector<Command>* out = nullptr;
+    const CostModel* model = nullptr;
 };
 
 /// The bands of one leg of a job, on their way from producers into one consumer's ring.
@@ -37,7 +39,7 @@ public:
 
     enum class Stage { staffing, reserving, preloading, running, ending, finished };
 
-    Stream(Desk& desk, std::uint64_t stream_id, wire::Job leg, Node& to);
+    Stream(Desk& desk, std::uint64_t stream_id, wire::Job leg, Node& to, double job_cost);
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
     /// Frees its producers.
@@ -79,9 +81,12 @@ public:
     Node& consumer;
     const std::uint64_t total_bytes;
     const std::uint32_t most_producers;  // As the job asked, or 0.
+    const double cost;                   // Forecaster::cost_of()
     Stage stage = Stage::staffing;
     Crew crew;
     std::set<std::string> barred;  // Producers that failed it by their own fault.
+    std::set<std::string> contributors;
+    bool seen_whole = true;  // No earlier scheduler had any of it.
     bool primed = false;
     bool started = false;       // It has been told to go.
     bool begun = false;         // Its consumer has given it its turn.
@@ -93,6 +98,8 @@ public:
     RateMeter meter;
 
 private:
+    void cut_into_bands(std::uint32_t threads);
+    void choose_owners();
     void take_account(const wire::Finished& account);
     void take_ring(const wire::Reserved& ring);
     void preload(Crew::Worker& worker);

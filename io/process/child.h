@@ -24,6 +24,7 @@ public:
     Child& operator=(const Child&) = delete;
     ~Child() { end(); }
 
+    [[nodiscard]] pid_t pid() const { return pid_; }
     /// True once the process has ended.
     [[nodiscard]] bool ended();
     /// Asks it to end, and gives it a moment to clear up.

@@ -10,6 +10,8 @@
 
 #include "io/error.h"
 
+#include "io/thread/account.h"
+
 namespace pressfeed::io {
 
 std::vector<int> allowed_cpus() {
@@ -44,7 +46,7 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
     };
     std::vector<std::future<void>> helpers;
     for (std::size_t n = std::min(count, allowed_cpus().size()); n > 1; --n) {
-        helpers.push_back(std::async(std::launch::async, take_turns));
+        helpers.push_back(std::async(std::launch::async, Charged(take_turns)));
     }
     take_turns();
     for (auto& helper : helpers) helper.get();

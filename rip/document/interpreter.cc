@@ -31,6 +31,7 @@ Interpreter::Interpreter(const Limits& limits)
     process_.emplace(
         io::find_module(kInterpreterProgram),
         std::vector<std::string>{fs::absolute(scratch_.hidden()), std::to_string(limits.memory())}, theirs);
+    charged_.emplace(process_->pid());
 }
 
 Reply Interpreter::ask(const Request& request, const io::InputFile* file) {

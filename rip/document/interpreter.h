@@ -2,6 +2,7 @@
 #include "io/file/staging_folder.h"
 #include "io/memory/memory.h"
 #include "io/process/child.h"
+#include "io/thread/account.h"
 #include "rip/document/document.pb.h"
 #include "rip/source/decoder.h"
 
@@ -40,6 +41,7 @@ private:
     io::Memory shared_;
     io::Descriptor socket_;
     std::optional<io::Child> process_;
+    std::optional<io::Account::Member> charged_;
     bool alive_ = true;
 };
 

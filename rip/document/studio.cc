@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/error.h"
+#include "io/thread/account.h"
 #include "io/thread/threads.h"
 
 namespace pressfeed::rip::document {
@@ -92,7 +93,8 @@ struct Studio::Worker {
 };
 
 Studio::Studio(Limits limits, std::size_t interpreters) : limits_(std::move(limits)), workers_(interpreters) {
-    for (Worker& worker : workers_) worker.thread = std::jthread([this, &worker] { work(worker); });
+    for (Worker& worker : workers_)
+        worker.thread = std::jthread(io::Charged([this, &worker] { work(worker); }));
 }
 
 Studio::~Studio() {

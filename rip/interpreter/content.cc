@@ -30,18 +30,22 @@ void Marks::add(const Picture& picture, const Matrix& matrix) {
     known.picture.set_uses(uses);
 }
 
+double painted_by(const Marks& marks, double area) {
+    double painted = (marks.transparency ? 5.0 / 3 : 0) + (marks.shadings ? 1 : 0);
+    for (const auto& [object, placed] : marks.pictures)
+        painted += static_cast<double>(placed.picture.uses()) *
+                   (placed.largest.area() < area ? placed.largest.area() / area : 1);
+    return painted;
+}
+
 // The unit is about a millisecond at 1200 dpi.
 double weight_of(const Marks& marks, double area) {
     constexpr double kLetter = 612 * 792;
     double weight = marks.content_bytes / 5000;
-    for (const auto& [object, placed] : marks.pictures) {
-        const double pixels = static_cast<double>(placed.picture.width()) * placed.picture.height();
-        weight += static_cast<double>(placed.picture.uses()) *
-                  (pixels / 2e4 + 300 * std::min(placed.largest.area(), area) / kLetter);
-    }
-    return weight + area / kLetter *
-                        ((marks.depth == COLOUR ? 30 : 0) + (marks.transparency ? 500 : 0) +
-                         (marks.shadings ? 300 : 0));
+    for (const auto& [object, placed] : marks.pictures)
+        weight += static_cast<double>(placed.picture.uses()) * placed.picture.width() *
+                  placed.picture.height() / 2e4;
+    return weight + area / kLetter * ((marks.depth == COLOUR ? 30 : 0) + 300 * painted_by(marks, area));
 }
 
 }  // namespace pressfeed::rip::interpreter

@@ -30,6 +30,12 @@ void* find_function(const char* name) {
 
 }  // namespace
 
+std::string Ghostscript::version() {
+    gsapi_revision_t about{};
+    GS(revision)(&about, sizeof about);
+    return fmt::format("{}.{:02}.{}", about.revision / 1000, about.revision / 10 % 100, about.revision % 10);
+}
+
 Ghostscript::Ghostscript(const std::vector<std::string>& options, const std::string& scratch,
                          display_callback_s* display, void* handle)
     : display_(display), handle_(handle) {

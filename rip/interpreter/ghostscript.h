@@ -20,6 +20,9 @@ public:
     Ghostscript& operator=(const Ghostscript&) = delete;
     ~Ghostscript();
 
+    /// Such as "10.00.0".
+    static std::string version();
+
     /// These throw with Ghostscript's own account of an error, after which the instance is of no more use.
     void run(const std::string& program);
     void run_file(const std::string& path);

@@ -102,6 +102,7 @@ private:
         }
         if (request_.has_extract()) reply_ = extract_photo(file_.value().object(request_.extract()), result);
         if (request_.has_read()) reply_.set_data(decoded(file_.value().object(request_.read())));
+        if (request_.has_version()) reply_.set_data(Ghostscript::version());
         if (!request_.has_survey()) return;
         reply_.set_page_count(file_.value().pages().size());
         for (const std::uint32_t number : request_.survey().pages())

@@ -58,6 +58,7 @@ void describe(const ScannedPage& page, PageProfile& profile) {
     profile.set_managed(marks.managed);
     profile.set_depth(marks.transparency ? COLOUR : marks.depth);
     profile.set_content_bytes(static_cast<std::uint64_t>(std::min(marks.content_bytes, 1e18)));
+    profile.set_painted(painted_by(marks, Rectangle::of(profile.box()).area()));
     profile.set_weight(weight_of(marks, Rectangle::of(profile.box()).area()));
 
     if (std::ranges::any_of(items(key(page.dictionary, "/Annots")),

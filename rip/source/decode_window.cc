@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "io/memory/memory.h"
+#include "io/thread/account.h"
 #include "io/thread/threads.h"
 #include "rip/tone.h"
 
@@ -36,7 +37,7 @@ public:
                   gaps()),
           decoder_(std::move(decoder)),
           reopen_(std::move(reopen)),
-          thread_([this](const std::stop_token& stop) { run(stop); }) {}
+          thread_(io::Charged([this](const std::stop_token& stop) { run(stop); })) {}
 
     void join(Claim& claim) {
         const std::lock_guard lock(mutex_);

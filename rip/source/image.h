@@ -95,12 +95,17 @@ struct Pixels {
     bool operator==(const Pixels&) const = default;
 };
 
+/// How an image is stored, as far as the time to decode it goes.
+enum class Coding { plain, packed, jpeg, progressive_jpeg, png, interlaced_png };
+
 /// What a file's header says of one image.
 struct Image : Pixels {
     Size size;
     Resolution resolution;
-    io::Turn orientation;   // What shows it the right way up.
+    io::Turn orientation;  // What shows it the right way up.
+    Coding coding = Coding::plain;
     bool line_art = false;  // One bit a pixel: its edges must stay sharp.
+    bool held = false;      // It is turned, and so decoded whole before its first row.
     bool drawn = false;     // At the printer's resolution, and its readers know their marks.
     std::vector<std::string> warnings;
 

@@ -99,6 +99,7 @@ public:
             io::fail("a JPEG with {} channels is not supported", jpeg_.num_components);
         }
         image.size = {jpeg_.image_width, jpeg_.image_height};
+        image.coding = jpeg_.progressive_mode == TRUE ? Coding::progressive_jpeg : Coding::jpeg;
         image.space = jpeg_.num_components == 1 ? ColourSpace::grey : ColourSpace::rgb;
         if (jpeg_.num_components == 4) image.space = ColourSpace::cmyk;
         inverted_ = id == 0 ? image.space == ColourSpace::cmyk && jpeg_.saw_Adobe_marker == TRUE

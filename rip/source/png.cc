@@ -105,6 +105,8 @@ class PngDecoder final : public Decoder {
 public:
     explicit PngDecoder(const File& file) : lib_(file), png_(lib_.png), info_(lib_.info) {
         start_reading(lib_);
+        image.coding =
+            png_get_interlace_type(png_, info_) == PNG_INTERLACE_NONE ? Coding::png : Coding::interlaced_png;
         image.size = {png_get_image_width(png_, info_), png_get_image_height(png_, info_)};
         require_printable(image.size);
         const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;

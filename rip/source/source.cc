@@ -42,7 +42,10 @@ std::unique_ptr<RowReader> read_blocks(std::unique_ptr<Decoder> decoder) {
 }
 
 Image probe_image(const File& file, ImageId id, io::Turn turn) {
-    return turned(open_decoder(file, id)->image, turn);
+    Image stored = open_decoder(file, id)->image;
+    const io::Turn whole = stored.orientation.then(turn);
+    stored.held = whole.transpose || whole.reverse_rows;
+    return turned(stored, turn);
 }
 
 Source::Source(const File& file, ImageId id, io::Turn turn, const Spool& spool, bool revisited) {

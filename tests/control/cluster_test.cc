@@ -252,8 +252,74 @@ TEST_F(Cluster, AJobCannotChooseAPath) {
     EXPECT_EQ(list_folder(folder / "press").size(), 5);
 }
 
-TEST_F(Cluster, AStreamPrintsAsItsFileDoes) {
+TEST_F(Cluster, APoolsJobsGoToWhicheverPrinterIsFree) {
+    start_scheduler();
+    start_producer("p1");
+    for (const char* name : {"left", "right"}) start_consumer(name, {"--pool", "vinyl"});
+    EXPECT_EQ(run(printing({"--to", "left", "--rate", "2KiB/s", "--detach"})).status, 0);
+    await_state(1, "printing");
+    for (int jobs = 0; jobs < 6; ++jobs) {
+        job[0] = write_tiff(folder / "a.tif", noise({600, 100U + jobs}, 3));
+        const Result result = run(printing({"--to", "vinyl"}));
+        EXPECT_EQ(result.hashes(), expected());
+        EXPECT_EQ(result.text("/consumer"), "right");
+    }
+}
+
+TEST_F(Cluster, DeadlinesAndPrioritiesOrderTheQueueAndStatusSaysWhenEachIsDone) {
     start_small_cluster();
+    const Names slow{"--to", "press", "--rate", "2160B/s", "--detach"};  // 1,000 s
+    run(printing(slow));
+    await_state(1, "printing");
+    run(printing(slow));
+    run(printing(slow + Names{"--deadline", "3200s"}));
+    run(printing(slow + Names{"--priority", "1", "--deadline", "1min"}));
+    const Result now = status();
+    for (const auto& [index, seconds] : std::map<int, double>{{0, 1000}, {3, 2000}, {2, 3000}, {1, 4000}})
+        EXPECT_NEAR(now.number(fmt::format("/jobs/{}/seconds_left", index)), seconds, 150);
+    EXPECT_EQ(now.text("/jobs/2/late"), "false");
+    EXPECT_EQ(now.text("/jobs/3/late"), "true");
+    for (const auto& [ends, next] : {std::pair("1", 4), std::pair("4", 3), std::pair("3", 2)}) {
+        run(command({"cancel", ends}));
+        await_state(next, "printing");
+    }
+}
+
+TEST_F(Cluster, NodesDescribeTheirHostsAndForecastsLearnForGood) {
+    start_small_cluster();
+    start_producer("p2", {"--host", "other", "--staging", "queued", "--in-flight", "2"});
+    Result now = status();
+    EXPECT_EQ(now.number("/racks/0/hosts"), 2);
+    EXPECT_EQ(now.number("/racks/0/memory"), 2 * now.number("/nodes/0/memory"));
+    EXPECT_GT(now.number("/nodes/0/reference_seconds"), 0);
+    EXPECT_TRUE(now.text("/nodes/0/versions/ghostscript").starts_with("10."));
+    EXPECT_TRUE(run(command(Names{"estimate", "--json", "--to", "press"} + job)).has("/seconds_on/p2"));
+
+    run(command({"drain", "p1"}));
+    nodes.at("p1").wait();
+    Process client(printing(slowly));
+    await([&] { return (now = status()).has("/nodes/0/tuning"); });
+    EXPECT_EQ(now.text("/nodes/0/tuning"),
+              R"({"fetch":"queued","in_flight":2,"seal":"queued","searching":false})");
+    EXPECT_EQ(client.wait().hashes(), expected());
+    const std::string learned = status().text("/forecasts");
+    EXPECT_NE(learned, now.text("/forecasts"));
+    EXPECT_EQ(
+        run(command({"plan", write_text(folder / "shop.toml", "latency = '1h'\n[[printer]]\n"), "--json"}))
+            .number("/producers"),
+        1);
+    run(printing(slowly + Names{"--detach"}));  // What was learned is stored within a second.
+    await([&] { return status().number("/jobs/1/bytes_done") > 1.5e6; });
+    kill(nodes.at("scheduler").pid(), SIGKILL);
+    start_scheduler();
+    EXPECT_GE(status().number("/forecasts/learned_jobs"), 1);
+    EXPECT_EQ(run(command({"status", "--wanted"})).out, "1\n");
+}
+
+TEST_F(Cluster, AStreamPrintsAsItsFileDoes) {
+    start_scheduler();
+    start_producer("p1", {"--staging", "queued"});
+    start_consumer("press");
     const ByteVector pixels = noise({900, 2000}, 3).pixels;
     const std::string image = "P6 900 2000 255\n" + std::string(pixels.begin(), pixels.end());
     job = {write_text(folder / "a.ppm", image), "--width", "2in"};

@@ -89,7 +89,8 @@ void ModelCluster::restart_scheduler() {
     std::vector<wire::Record> records;
     records.reserve(journal_.size());
     for (const auto& [id, record] : journal_) records.push_back(record);
-    scheduler_.emplace(random_(), records);
+    scheduler_.emplace(random_(), records,
+                       policies()[plan_.misfortunes ? plan_.seed % policies().size() : 0]);
     for (Node& node : nodes_) node.out.clear();
 }
 
@@ -130,6 +131,7 @@ void ModelCluster::submit(std::uint64_t id) {
     message.set_job(id);
     wire::Job& job = *message.mutable_submit()->mutable_job();
     job.set_queued(true);
+    job.set_copies(1);
     job.add_inputs();
     job.set_band_bytes(1);
     job.set_rate(static_cast<double>(choose() % 3) * 0.4 * kCapacity * plan_.producers / plan_.consumers);
@@ -143,6 +145,12 @@ void ModelCluster::submit(std::uint64_t id) {
         job.mutable_printer()->add_inks()->set_bits(8);
         if (ink == 0 || parted) job.add_legs()->set_consumer(nodes_[(first + ink) % plan_.consumers].name);
         if (parted) job.mutable_legs(static_cast<int>(ink))->add_inks(ink);
+    }
+    if (choose() % 4 == 0) job.set_deadline_seconds(1 + static_cast<double>(choose() % 50) / 10);
+    if (choose() % 8 == 0) job.set_priority(1);
+    for (std::size_t member = 0; member < 2 && !parted && first % 3 == 0; ++member) {
+        job.add_pool()->set_consumer(nodes_[(first + member) % plan_.consumers].name);
+        job.mutable_pool(static_cast<int>(member))->set_rate(job.rate());
     }
     step(kClient, message);
 }
@@ -160,9 +168,10 @@ void ModelCluster::step(const std::string& from, const Message& event) {
 void ModelCluster::store() {
     if (now_ < journal_stalls_until_ || random_() % 3 == 0) return;
     for (wire::Record& record : std::exchange(unstored_, {})) {
+        ++stored_;
+        if (record.has_learned()) continue;
         if (!record.has_job()) *record.mutable_job() = journal_.at(record.id()).job();
         journal_[record.id()] = record;
-        ++stored_;
     }
     std::vector<Command> to_send;
     outbox_.note_stored(stored_, to_send);

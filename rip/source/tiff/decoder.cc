@@ -184,6 +184,7 @@ private:
     Samples read_tags() {
         const TiffFile& tiff = rows_.stored().tiff;
         image.size = rows_.stored().size;
+        if (rows_.stored().compression != COMPRESSION_NONE) image.coding = Coding::packed;
         require_printable(image.size);
         image.orientation = io::Turn::from_orientation(tiff.tag<std::uint16_t>(TIFFTAG_ORIENTATION, 1));
         image.resolution.offer(tiff.tag<float>(TIFFTAG_XRESOLUTION), tiff.tag<float>(TIFFTAG_YRESOLUTION),
