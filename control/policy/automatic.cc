@@ -13,8 +13,12 @@ using Tasks = std::span<const Task* const>;
 // Deadlines further down the queue hardly change what goes first, and would make a long queue's cost
 // quadratic.
 constexpr std::size_t kHorizon = 1024;
-// One in so many of a unit's jobs is the one that has waited longest for it, so none waits for ever.
-constexpr std::uint64_t kFairTurn = 64;
+// A job is starving once it has waited, past its deadline if it has one, so many times its own length or so
+// many seconds. One in so many of a unit's jobs is then the oldest of those, so none waits for ever, and yet
+// they cannot crowd out all the rest.
+constexpr double kStarvingStretch = 500;
+constexpr double kStarvingSeconds = 24 * 3600;
+constexpr std::uint64_t kFairTurn = 8;
 
 std::size_t fastest_unit(const Task& task) {
     return std::ranges::min_element(task.seconds) - task.seconds.begin();
@@ -28,9 +32,9 @@ public:
         for (std::size_t place = 0; place < tasks.size(); ++place) add(place);
     }
 
-    /// The earliest deadline that is planned for an open unit, unless `plain`, which has none, has waited
-    /// longer and would make nothing late.
-    [[nodiscard]] std::optional<Choice> first(const Task* plain) {
+    /// The earliest deadline that is planned for an open unit. `plain`, which has none, goes instead if it
+    /// has waited longer and would make nothing late, even if it took twice its forecast.
+    [[nodiscard]] std::optional<Choice> first(const Task* plain) const {
         for (std::size_t unit = 0; unit < planned_.size(); ++unit) {
             if (!shop_.units[unit].open || planned_[unit].empty()) continue;
             const Task* task = tasks_[std::ranges::min(planned_[unit], {}, &Entry::second).second];
@@ -129,7 +133,10 @@ std::optional<Choice> fair_turn(const Shop& shop) {
         if (!shop.units[unit].open || (shop.units[unit].given + 1) % kFairTurn != 0) continue;
         const Task* oldest = nullptr;
         for (const Task* task : shop.queue) {
-            if ((oldest == nullptr || task->arrival < oldest->arrival) && shop.takes(*task, unit) &&
+            const double waited =
+                shop.now - (std::isfinite(task->allowed) ? task->deadline() : task->arrival);
+            if (waited >= std::min(kStarvingStretch * task->seconds[unit], kStarvingSeconds) &&
+                shop.takes(*task, unit) && (oldest == nullptr || task->arrival < oldest->arrival) &&
                 task->seconds[unit] == task->seconds[fastest_unit(*task)])
                 oldest = task;
         }

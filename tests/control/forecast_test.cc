@@ -116,12 +116,12 @@ TEST_F(Planning, AnEstimateHasTheJobsSizeAndWritesNothing) {
 
 TEST_F(Planning, APlanNamesItsBottleneckAndItsBadLines) {
     const auto planned = [&](const std::string& printer, const std::string& job) {
-        const std::string text = fmt::format(
-            "Latency = '10 min'\nlink = '1 kB/s'\n[[printers]]\n{}\n[[job]]\nfile = 'a.tif'\n{}\n", printer,
-            job);
+        const std::string text =
+            fmt::format("Latency = '5 min'\nlink = '2 kB/s'\n[[printers]]\n{}\n[[job]]\nfile = 'a.tif'\n{}\n",
+                        printer, job);
         return run({kPressfeed, "plan", write_text(folder / "shop.toml", text), "--json"});
     };
-    // Four jobs of 2.16 MB are always waiting, and each link takes 2,160 s over one.
+    // Four jobs of 2.16 MB are always waiting, and each link takes 1,080 s over one.
     const Result result = planned("count = 4", "dpi = 600");
     EXPECT_EQ(result.text("/bottleneck"), "links");
     EXPECT_EQ(result.number("/links"), 15);
