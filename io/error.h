@@ -26,12 +26,27 @@ Result check(Result result, std::string_view what) {
     return result;
 }
 
+/// This host lacks room or rights, or its disk is bad. The job is not to blame, and may do better elsewhere
+/// or later.
+struct HostTrouble : std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+inline bool is_host_trouble(const std::exception& error) {
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    for (const int code : {ENOSPC, EDQUOT, EROFS, EACCES, ENOTDIR, EIO, EMFILE, ENFILE}) {
+        if (system != nullptr && system->code().value() == code) return true;
+    }
+    return dynamic_cast<const HostTrouble*>(&error) != nullptr;
+}
+
 /// Returns `action()`, and puts `name` before the text of any failure.
 template <typename Action>
 auto naming(const std::string& name, Action action) {
     try {
         return action();
     } catch (const std::exception& error) {
+        if (is_host_trouble(error)) throw HostTrouble(fmt::format("{}: {}", name, error.what()));
         fail("{}: {}", name, error.what());
     }
 }

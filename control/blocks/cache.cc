@@ -155,8 +155,14 @@ void InputCache::make_room(std::uint64_t bytes) {
         files.emplace(entry.last_write_time(), entry);
         total += entry.file_size();
     }
+    const auto disk_has_room = [&] {
+        const fs::space_info space = fs::space(options_.folder);
+        return space.capacity == 0 || space.available > bytes + bytes / 8 || bytes > space.capacity;
+    };
+    if (!disk_has_room()) recent_.clear();
     for (const auto& [time, entry] : files) {
-        if (total <= options_.limit || bytes > options_.limit) break;
+        if ((total <= options_.limit && disk_has_room()) || bytes > options_.limit) break;
+        if (entry.hard_link_count() > 1) continue;  // See Keeper.
         const io::Descriptor file(::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC), entry.path().native());
         if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) continue;
         total -= entry.file_size();

@@ -102,6 +102,11 @@ void LiveSource::skip_rest() {
     block(block_count(input_) - 1);
 }
 
+bool LiveSource::next_has_come() {
+    const std::lock_guard lock(mutex_);
+    return read_ == block_count(input_) && io::wait_readable({fd_}, std::chrono::milliseconds(0)) >= 0;
+}
+
 void LiveSource::close() {
     const std::lock_guard lock(mutex_);
     if (error_.empty()) error_ = "cancelled";

@@ -29,6 +29,8 @@ public:
     void release_above(std::uint32_t row);
     /// Reads the image to its end, so that the next can be found. Throws if it is cut short.
     void skip_rest();
+    /// True once it has been read to its end, and more of the stream, or its end, can be read.
+    [[nodiscard]] bool next_has_come();
     /// Ends calls that wait.
     void close();
     /// Why the stream could not be read, if it could not.

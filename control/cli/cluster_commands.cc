@@ -11,6 +11,7 @@
 #include "control/protocol/discovery.h"
 #include "control/protocol/key_file.h"
 #include "io/error.h"
+#include "io/file/staging_folder.h"
 #include "io/file/user_folders.h"
 #include "io/net/interfaces.h"
 #include "io/thread/threads.h"
@@ -36,10 +37,16 @@ void complete(NodeOptions& node, CacheOptions& cache, const Connection& connecti
     for (const std::string& address : transport.interfaces) node.bandwidth += io::interface_speed(address);
 }
 
-/// False if `fd` was readable first.
-bool await_stop(const io::Interrupts& interrupts, int fd = -1) {
-    while (!interrupts.stop_requested()) {
-        if (io::wait_readable({interrupts.fd(), fd}) == fd) return false;
+/// False if the node was dismissed first. Meanwhile it says when it loses its scheduler, and finds one.
+template <typename Node>
+bool serve_until_stopped(const io::Interrupts& interrupts, Node& node, const NodeOptions& options) {
+    for (bool lost = false; !interrupts.stop_requested();) {
+        if (io::wait_readable({interrupts.fd(), node.dismissal().fd()}, std::chrono::seconds(1)) ==
+            node.dismissal().fd())
+            return false;
+        if (!options.serves_others || lost == (node.link().silence() > std::chrono::seconds(3))) continue;
+        lost = !lost;
+        tell(lost ? no_answer_from(options.scheduler) : "a scheduler answers");
     }
     return true;
 }
@@ -100,7 +107,7 @@ int run_scheduler(const SchedulerOptions& options) {
         policies()[options.policy]);
     std::optional<Beacon> beacon;
     if (options.announce) beacon.emplace(network, options.listen);
-    await_stop(interrupts);
+    while (!interrupts.stop_requested()) io::wait_readable({interrupts.fd()});
     return 0;
 }
 
@@ -111,9 +118,9 @@ int run_producer(ProducerOptions options, const Access& access) {
     if (options.threads == 0) options.threads = io::allowed_cpus().size();
     if (options.name.empty()) options.name = fmt::format("producer {}/{}", options.host, getpid());
     Producer producer(connection.network, options);
-    if (await_stop(interrupts, producer.dismissal().fd()) && options.serves_others) {
+    if (serve_until_stopped(interrupts, producer, options) && options.serves_others) {
         producer.drain();
-        await_stop(interrupts, producer.dismissal().fd());
+        serve_until_stopped(interrupts, producer, options);
     }
     return status_after(producer.dismissal());
 }
@@ -128,8 +135,13 @@ int run_consumer(ConsumerOptions options, const Access& access) {
     options.serves_others = true;
     options.own.set_folder(std::filesystem::absolute(options.own.folder()).lexically_normal());
     complete(options, options.cache, connection);
-    const Consumer consumer(connection.network, options);
-    await_stop(interrupts, consumer.dismissal().fd());
+    if (options.own.format() != wire::Job::NONE)
+        std::ignore = io::StagingFolder(options.own.folder()).hidden();
+    Consumer consumer(connection.network, options);
+    if (serve_until_stopped(interrupts, consumer, options)) {
+        consumer.stop();
+        io::wait_readable({interrupts.fd(), consumer.dismissal().fd()}, std::chrono::seconds(2));
+    }
     return status_after(consumer.dismissal());
 }
 
@@ -158,7 +170,7 @@ int run_order(const Access& access, const wire::Order& order) {
     *message.mutable_order() = order;
     if (order.action() != wire::Order::REPRINT) return client.ask(message), 0;
     const io::Interrupts interrupts;
-    const wire::Finished result = client.follow(message, {.interrupts = interrupts, .detach = true});
+    const wire::Finished result = client.run({.submission = message, .detach = true}, interrupts);
     if (!result.error().empty()) throw std::runtime_error(result.error());
     output(std::to_string(result.number()));
     return 0;

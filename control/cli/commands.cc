@@ -36,32 +36,34 @@ int conclude_job(const Report& report, const Destination& to, std::string (*summ
 }  // namespace
 
 int run_print(PrintRequest request, const Destination& to, bool json) {
+    const bool live = std::ranges::count(request.files, "-") > 0;
+    if (live && request.files.size() > 1) throw UsageError("'-' cannot be printed together with files");
+    // A consumer numbers files whose names are taken; a command's own would replace them.
+    if (request.each && to.scheduler.empty()) throw UsageError("--each needs --scheduler");
+    const std::vector<std::string> files = request.files;
     Submitter submitter(to);
-    const auto print = [&] {
-        const Report report =
-            submitter.submit(request.printer, [&](const Press& press) { return plan_job(request, press); });
-        return conclude_job(report, to, print_summary, print_json, json);
+    const auto take_reports = [&](bool all) {
+        int status = 0;
+        for (std::optional<Report> report; status == 0 && (report = submitter.next_report(all));)
+            status = conclude_job(*report, to, print_summary, print_json, json);
+        return status;
     };
-    if (std::ranges::count(request.files, "-") == 0) {
-        if (!request.each) return print();
-        // A consumer numbers files whose names are taken; a command's own would replace them.
-        if (to.scheduler.empty()) throw UsageError("--each needs --scheduler");
-        for (const std::string& file : std::exchange(request.files, {})) {
-            request.files = {file};
-            if (const int status = print(); status != 0) return status;
-            io::Interrupts::release();
+    // Each image of a stream is a job, since the size of the next is not known until this one has been read.
+    for (std::size_t index = 0; live || index < (request.each ? files.size() : 1); ++index) {
+        if (const int status = take_reports(false); status != 0) return status;
+        try {
+            if (live && !(request.live = LiveSource::next_in(STDIN_FILENO)) && index == 0)
+                io::fail("it is empty");
+        } catch (const std::exception& error) {
+            take_reports(true);
+            io::fail("standard input: {}", error.what());
         }
-        return 0;
+        if (live && !request.live) break;
+        if (request.each && !live) request.files = {files[index]};
+        request.live_number = index + 1;
+        submitter.start(request.printer, [&](const Press& press) { return plan_job(request, press); });
     }
-    if (request.files.size() > 1) throw UsageError("'-' cannot be printed together with files");
-    // Each image is a job, since the size of the next is not known until this one has been read.
-    for (;; ++request.live_number) {
-        io::naming("standard input", [&] { request.live = LiveSource::next_in(STDIN_FILENO); });
-        if (!request.live && request.live_number == 1) io::fail("standard input: it is empty");
-        if (!request.live) return 0;
-        if (const int status = print(); status != 0) return status;
-        io::Interrupts::release();
-    }
+    return take_reports(true);
 }
 
 int run_inspect(const std::string& path, const PageChoice& pages, const rip::document::Limits& limits,
@@ -92,7 +94,6 @@ int run_feed(wire::Job job, double bytes, std::uint32_t jobs, Destination to, bo
         const Report report = submitter.submit({}, [&](const Press&) { return PlannedJob{job, 0, {}}; });
         if (const int status = conclude_job(report, to, feed_summary, feed_json, json); status != 0)
             return status;
-        io::Interrupts::release();
     }
     return 0;
 }

@@ -81,7 +81,7 @@ Service measure_here(const Value& file) {
     for (std::size_t i = 0; i < jobs.size(); ++i) {
         std::vector<wire::Finished> runs;
         // The first run builds tables that a cluster keeps, which matters to a short job.
-        for (double seconds = 0; runs.size() < 5 && seconds < 3; io::Interrupts::release()) {
+        for (double seconds = 0; runs.size() < 5 && seconds < 3;) {
             const Report report = submitter.submit({}, [&](const Press&) { return plan_job(requests[i]); });
             if (!report.result.error().empty()) jobs[i].refuse(report.result.error());
             runs.push_back(report.result);

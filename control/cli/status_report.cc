@@ -118,6 +118,7 @@ Json job_json(const wire::Answer& status, const wire::JobStatus& job, const Time
     if (job.deadline_seconds() > 0) json["due_at"] = job.arrival() + job.deadline_seconds();
     if (times.contains(job.number())) json["seconds_left"] = times.at(job.number());
     if (const std::optional<double> late = lateness(status, job, times)) json["late"] = *late > 0;
+    if (!job.waits_for().empty()) json["waits_for"] = job.waits_for();
     if (!job.error().empty()) json["error"] = job.error();
     return json;
 }
@@ -163,8 +164,8 @@ std::string host_table(const wire::Answer& status) {
 
 std::string job_table(const wire::Answer& status) {
     const Times times = finish_times(status);
-    std::vector<Row> rows{{"JOB", "FILE", "STATE", "PAGES", "LEFT", "DEADLINE", "RATE", "TO", "RING",
-                           "FROM, OR WHY IT FAILED"}};
+    std::vector<Row> rows{
+        {"JOB", "FILE", "STATE", "PAGES", "LEFT", "DEADLINE", "RATE", "TO", "RING", "FROM, OR WHY NOT"}};
     for (const wire::JobStatus& job : status.jobs()) {
         const std::optional<double> late = lateness(status, job, times);
         Row row{
@@ -176,11 +177,12 @@ std::string job_table(const wire::Answer& status) {
             late ? fmt::format("{} {}", format_seconds(std::abs(*late)), *late > 0 ? "late" : "early") : "-",
             rate_text(job.rate())};
         for (const wire::LegStatus& leg : job.legs()) {
-            row.insert(
-                row.end(),
-                {leg.consumer(),
-                 leg.ring_depth() == 0 ? "-" : fmt::format("{}/{}", leg.ring_fill(), leg.ring_depth()),
-                 job.state() == "failed" ? job.error() : fmt::to_string(fmt::join(leg.producers(), ", "))});
+            row.insert(row.end(),
+                       {leg.consumer(),
+                        leg.ring_depth() == 0 ? "-" : fmt::format("{}/{}", leg.ring_fill(), leg.ring_depth()),
+                        job.state() == "failed"    ? job.error()
+                        : !job.waits_for().empty() ? "waits for " + job.waits_for()
+                                                   : fmt::to_string(fmt::join(leg.producers(), ", "))});
             rows.push_back(std::exchange(row, Row(7)));
         }
     }
@@ -210,6 +212,7 @@ std::string status_json(const wire::Answer& status) {
     }
     const Times times = finish_times(status);
     for (const wire::JobStatus& job : status.jobs()) json["jobs"].push_back(job_json(status, job, times));
+    if (!status.journal_trouble().empty()) json["journal_trouble"] = status.journal_trouble();
     json["forecasts"]["learned_jobs"] = status.learned_jobs();
     for (std::size_t i = 0; i < std::min<std::size_t>(kFeatures, status.feature_seconds_size()); ++i)
         json["forecasts"]["seconds_for_each"][kFeatureFacts.at(i).name] =
@@ -219,9 +222,12 @@ std::string status_json(const wire::Answer& status) {
 
 std::string status_table(const wire::Answer& status) {
     return fmt::format(
-        "policy {}; {} producer(s) wanted; forecasts have learned from {} job(s)\n\n{}\n\n{}\n\n{}",
-        status.policy(), status.wanted_producers(), status.learned_jobs(), host_table(status),
-        node_table(status), job_table(status));
+        "policy {}; {} producer(s) wanted; forecasts have learned from {} job(s){}\n\n{}\n\n{}\n\n{}",
+        status.policy(), status.wanted_producers(), status.learned_jobs(),
+        status.journal_trouble().empty()
+            ? ""
+            : "\nTHE JOURNAL CANNOT BE WRITTEN: " + printable(status.journal_trouble()),
+        host_table(status), node_table(status), job_table(status));
 }
 
 }  // namespace pressfeed::control

@@ -128,48 +128,36 @@ void add_pool(PlannedJob& planned, const Destinations& all) {
         job.pool(static_cast<int>(io::random_number() % job.pool_size())).consumer());
 }
 
-void take_plan(PlannedJob& planned, Report& report) {
-    report.job = std::move(planned.job);
-    report.nominal_rate = planned.nominal_rate;
-    report.warnings.insert(report.warnings.end(), planned.warnings.begin(), planned.warnings.end());
-    for (const std::string& warning : report.warnings) tell("warning: " + warning);
-}
-
-/// `run` takes the job to its end. Its inputs are served at `host` meanwhile, unless that is empty.
-template <typename Run>
-void follow(const PlannedJob& planned, const std::string& host, const io::Interrupts& interrupts,
-            Report& report, Run run) {
-    std::optional<OfferedInputs> inputs;
-    if (!host.empty() && !report.job.pattern()) inputs.emplace(report.job, host, planned.live);
-    const std::uint64_t total = layout_of(report.job).total_bytes();
-    ProgressBar bar(total);
-    report.result = run(Client::Following{
-        interrupts, [&](const wire::Accepted& news) {
-            bar.show(static_cast<std::uint64_t>(news.share_done() * static_cast<double>(total)));
-            if (inputs) inputs->note_progress(news.share_done());
-        }});
-    if (planned.live && report.result.error().empty())
-        io::naming("standard input", [&] { planned.live->skip_rest(); });
-}
-
-void run_on_own_cluster(ClusterOptions options, const JobPlanner& plan, Report& report) {
-    PlannedJob planned = plan({});
-    if (planned.job.deadline_seconds() > 0 || planned.job.priority() != 0)
-        throw UsageError("--deadline and --priority need --scheduler");
-    if (planned.job.compress() && report.transport == "shm")
-        throw UsageError("--compress needs a network transport");
-    take_plan(planned, report);
-    std::string host = !options.listen.empty() || planned.live ? host_of(options.listen) : "";
-    if (is_wildcard(host) && (options.transport.interfaces.empty() || options.transport.name == "dpdk"))
-        throw UsageError("--listen needs one address of this host, from which producers fetch the inputs");
-    if (is_wildcard(host)) host = options.transport.interfaces[0];
-    const io::Interrupts interrupts;
-    EmbeddedCluster cluster(options);
-    follow(planned, host, interrupts, report,
-           [&](const Client::Following& how) { return cluster.run(report.job, how); });
-}
-
 }  // namespace
+
+struct Submitter::Flight {
+    /// Its inputs are served at `host` from now on, unless that is empty.
+    void prepare(const std::string& host) {
+        report.job = std::move(planned.job);
+        report.nominal_rate = planned.nominal_rate;
+        report.warnings.insert(report.warnings.end(), planned.warnings.begin(), planned.warnings.end());
+        for (const std::string& warning : report.warnings) tell("warning: " + warning);
+        if (!host.empty() && !report.job.pattern()) inputs.emplace(report.job, host, planned.live);
+        *followed.submission.mutable_submit()->mutable_job() = report.job;
+        const std::uint64_t total = layout_of(report.job).total_bytes();
+        bar.emplace(total);
+        followed.progress = [this, total](const wire::Accepted& news) {
+            if (!news.trouble().empty() && std::exchange(trouble, news.trouble()) != news.trouble())
+                tell("the job waits for " + trouble);
+            if (news.share_done() > 0)
+                bar->show(static_cast<std::uint64_t>(news.share_done() * static_cast<double>(total)));
+            if (inputs) inputs->note_progress(news.share_done());
+        };
+    }
+
+    const dataplane::Clock::time_point start = dataplane::Clock::now();
+    PlannedJob planned;
+    Report report;
+    std::optional<OfferedInputs> inputs;
+    std::optional<ProgressBar> bar;
+    std::string trouble;
+    Client::Followed followed;
+};
 
 Submitter::Submitter(Destination to) : to_(std::move(to)) {
     if (to_.scheduler.empty()) {
@@ -203,47 +191,102 @@ wire::Forecast Submitter::ask_forecast(const wire::Job& job) {
     return client_.value().ask(question).forecast();
 }
 
-void Submitter::run_on_scheduler(const PrinterRequest& choices, const JobPlanner& plan, Report& report) {
-    PlannedJob planned = plan_for_cluster(choices, plan);
-    if (planned.live && to_.detach) throw UsageError("--detach: a stream is served for as long as it prints");
-    take_plan(planned, report);
-    const std::vector<std::string>& own = to_.own.transport.interfaces;
-    const std::string host = own.empty() ? io::own_address_towards(host_of(connection_->endpoints)) : own[0];
-    const io::Interrupts interrupts;
-    follow(planned, host, interrupts, report, [&](Client::Following how) {
-        how.detach = to_.detach;
-        wire::Message submission;
-        *submission.mutable_submit()->mutable_job() = report.job;
-        return client_->follow(submission, how);
-    });
-    report.transport = report.result.transport();
+Submitter::~Submitter() = default;
+
+void Submitter::run_on_own_cluster(Flight& flight) {
+    const wire::Job& job = flight.planned.job;
+    const ClusterOptions& options = to_.own;
+    if (job.deadline_seconds() > 0 || job.priority() != 0)
+        throw UsageError("--deadline and --priority need --scheduler");
+    if (job.compress() && options.transport.name == "shm")
+        throw UsageError("--compress needs a network transport");
+    std::string host = !options.listen.empty() || flight.planned.live ? host_of(options.listen) : "";
+    if (is_wildcard(host) && (options.transport.interfaces.empty() || options.transport.name == "dpdk"))
+        throw UsageError("--listen needs one address of this host, from which producers fetch the inputs");
+    if (is_wildcard(host)) host = options.transport.interfaces[0];
+    const io::Interrupts& interrupts = interrupts_.emplace();
+    EmbeddedCluster cluster(options);
+    flight.prepare(host);
+    flight.followed.result = cluster.run(flight.followed, interrupts);
+    flight.followed.result->set_transport(options.transport.name);
 }
 
-Report Submitter::submit(const PrinterRequest& choices, const JobPlanner& plan) {
-    const auto seconds = [start = dataplane::Clock::now()] {
-        return std::chrono::duration<double>(dataplane::Clock::now() - start).count();
-    };
-    const double processor_before = std::exchange(first_job_, false) ? 0 : processor_seconds();
-    Report report;
-    if (to_.scheduler.empty()) report.transport = to_.own.transport.name;
-    if (warning_) report.warnings.push_back(*warning_);
+void Submitter::send_to_scheduler(Flight& flight) {
+    if (flight.planned.live && to_.detach)
+        throw UsageError("--detach: a stream is served for as long as it prints");
+    const std::vector<std::string>& own = to_.own.transport.interfaces;
+    if (!interrupts_) interrupts_.emplace();
+    flight.prepare(own.empty() ? io::own_address_towards(host_of(connection_.value().endpoints)) : own[0]);
+    flight.followed.detach = to_.detach;
+    client_.value().send(flight.followed);
+}
+
+void Submitter::start(const PrinterRequest& choices, const JobPlanner& plan) {
+    Flight& flight = flights_.emplace_back();
+    if (to_.scheduler.empty()) flight.report.transport = to_.own.transport.name;
+    if (warning_) flight.report.warnings.push_back(*warning_);
     try {
-        to_.scheduler.empty() ? run_on_own_cluster(to_.own, plan, report)
-                              : run_on_scheduler(choices, plan, report);
-        if (report.result.has_seconds_since_first_band())
-            report.first_band_seconds = seconds() - report.result.seconds_since_first_band();
+        flight.planned = to_.scheduler.empty() ? plan({}) : plan_for_cluster(choices, plan);
+        to_.scheduler.empty() ? run_on_own_cluster(flight) : send_to_scheduler(flight);
     } catch (const UsageError&) {
         throw;
     } catch (const std::exception& error) {
-        report.result.set_error(error.what());
+        flight.followed.result.emplace().set_error(error.what());
     }
-    report.seconds = seconds();
-    report.processor_seconds = processor_seconds() - processor_before;
-    for (const std::string& warning : report.result.warnings()) {
+}
+
+std::optional<Report> Submitter::next_report(bool all) {
+    if (flights_.empty()) {
+        // Until the next job, the command may be waiting for its standard input.
+        if (!all && interrupts_) interrupts_.reset(), io::Interrupts::release();
+        return std::nullopt;
+    }
+    Flight& oldest = flights_.front();
+    const auto wants_next = [&] {
+        return !all && flights_.size() == 1 && oldest.followed.number != 0 && oldest.report.job.rate() > 0 &&
+               !client_->cancelled() && (!oldest.planned.live || oldest.planned.live->next_has_come());
+    };
+    if (!oldest.followed.result)
+        client_.value().follow(interrupts_.value(), [&] { return oldest.followed.result || wants_next(); });
+    if (!oldest.followed.result) return std::nullopt;
+    Report report = land(oldest);
+    flights_.pop_front();
+    if (!report.result.error().empty() && !flights_.empty() && interrupts_) {
+        client_.value().cancel_all();
+        client_.value().follow(*interrupts_, [&] { return flights_.back().followed.result.has_value(); });
+    }
+    return report;
+}
+
+Report Submitter::land(Flight& flight) {
+    Report& report = flight.report;
+    wire::Finished& result = report.result = flight.followed.result.value_or(wire::Finished());
+    flight.bar.reset();
+    if (const std::shared_ptr<LiveSource>& live = flight.planned.live) {
+        try {
+            if (!live->error().empty()) throw std::runtime_error(live->error());
+            if (result.error().empty()) live->skip_rest();
+        } catch (const std::exception& error) {
+            result.set_error(fmt::format("standard input: {}", error.what()));
+        }
+    }
+    if (!result.transport().empty()) report.transport = result.transport();
+    report.seconds = std::chrono::duration<double>(dataplane::Clock::now() - flight.start).count();
+    if (result.has_seconds_since_first_band())
+        report.first_band_seconds = report.seconds - result.seconds_since_first_band();
+    const double before = std::exchange(processor_seconds_, processor_seconds());
+    report.processor_seconds = processor_seconds_ - before;
+    for (const std::string& warning : result.warnings()) {
         tell("warning: " + warning);
         report.warnings.push_back(warning);
     }
-    return report;
+    return std::move(report);
+}
+
+Report Submitter::submit(const PrinterRequest& choices, const JobPlanner& plan) {
+    next_report(false);
+    start(choices, plan);
+    return next_report(true).value_or(Report());
 }
 
 }  // namespace pressfeed::control

@@ -57,7 +57,8 @@ public:
         const HttpClient::Reply reply = members_.front()->post_json("/v3/" + path, request.dump());
         if (reply.status == 200) return Json::parse(reply.body);
         members_.splice(members_.end(), members_, members_.begin());
-        io::fail("etcd: {}", reply.body.substr(0, 200));
+        io::fail("etcd {}: {}", reply.status == 0 ? "cannot be reached" : "refuses",
+                 reply.body.substr(0, 200));
     }
 
 private:

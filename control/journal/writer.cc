@@ -18,6 +18,11 @@ void JournalWriter::add(std::vector<wire::Record>& records) {
     added_.notify_one();
 }
 
+std::string JournalWriter::trouble() {
+    const std::lock_guard lock(mutex_);
+    return trouble_;
+}
+
 void JournalWriter::write(const std::stop_token& stop) {
     io::name_thread("journal");
     std::vector<wire::Record> records;
@@ -38,6 +43,7 @@ void JournalWriter::write(const std::stop_token& stop) {
             std::this_thread::sleep_for(std::chrono::milliseconds(100));
         }
         lock.lock();
+        trouble_ = problem;
     }
 }
 

@@ -16,6 +16,8 @@ public:
     void add(std::vector<wire::Record>& records);
     /// How many have been stored.
     [[nodiscard]] std::uint64_t stored() const { return stored_; }
+    /// Why the last try failed, if it did.
+    [[nodiscard]] std::string trouble();
     /// Rings when that has grown.
     [[nodiscard]] const io::Doorbell& progress() const { return progress_; }
 
@@ -27,6 +29,7 @@ private:
     std::mutex mutex_;
     std::condition_variable_any added_;
     std::vector<wire::Record> waiting_;
+    std::string trouble_;
     std::atomic<std::uint64_t> stored_ = 0;
     io::Doorbell progress_;
     std::jthread thread_;

@@ -21,7 +21,7 @@ Consumer::Consumer(const Network& network, const ConsumerOptions& options)
         keeper_.emplace(
             link_,
             given ? options.transport.interfaces[0] : io::own_address_towards(host_of(options.scheduler)),
-            options.cache);
+            options.cache, options.name);
         shared_.names.emplace();
     }
     talker_ = std::jthread([this] { talk(); });
@@ -36,6 +36,7 @@ void Consumer::talk() {
     wire::Message heartbeat = introduce(options_);
     wire::Register& facts = *heartbeat.mutable_register_node();
     facts.set_consumer(true);
+    facts.set_has_driver(!options_.own.ring().empty());
     facts.set_stores(options_.own.format() != wire::Job::NONE);
     for (const std::string& pool : options_.pools) facts.add_pools(pool);
     if (keeper_) facts.set_data_address(keeper_->address());
@@ -57,6 +58,7 @@ void Consumer::talk() {
             }
         }
         if (Clock::now() < next_beat) continue;
+        if (leaving_) leave(facts);
         facts.clear_streams();
         for (const auto& [id, stream] : streams_) facts.add_streams(id);
         facts.clear_kept();
@@ -65,6 +67,17 @@ void Consumer::talk() {
         link_.send(heartbeat, true);
         next_beat = Clock::now() + Scheduler::kTick;
     } while (link_.receive(batch, stop_.fd(), Scheduler::kTick) || !stop_.rung());
+}
+
+// It goes once the scheduler has the account of every stream.
+void Consumer::leave(wire::Register& facts) {
+    if (facts.leaving() && streams_.empty()) dismissal_.take({});
+    for (const auto& [id, stream] : streams_) {
+        if (!facts.leaving()) break;  // The scheduler must know first, or it would send the same jobs again.
+        stream->withdraw();
+        stream->fail(fmt::format("the consumer {} was stopped", options_.name));
+    }
+    facts.set_leaving(true);
 }
 
 void Consumer::obey(const wire::Message& command) {
@@ -79,6 +92,7 @@ void Consumer::obey(const wire::Message& command) {
     ConsumerStream& stream = *found->second;
     if (command.has_expel()) return stream.pull(command.expel());
     if (command.has_go()) return stream.go();
+    if (command.has_start()) return stream.start();
     if (command.has_withdraw()) return stream.withdraw();
     // With a reason, Cleanup asks for the stream's end, and for its account even if that has been sent.
     // Without, nothing is left to wait for.

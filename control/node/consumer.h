@@ -25,10 +25,14 @@ public:
     Consumer& operator=(const Consumer&) = delete;
     ~Consumer();
 
+    /// Fails the job that is printing, and gives back the next.
+    void stop() { leaving_ = true; }
+    [[nodiscard]] Link& link() { return link_; }
     [[nodiscard]] const Dismissal& dismissal() const { return dismissal_; }
 
 private:
     void talk();
+    void leave(wire::Register& facts);
     void obey(const wire::Message& command);
     void reserve(std::uint64_t id, wire::Reserve order);
     void discard(std::uint64_t id);
@@ -40,6 +44,7 @@ private:
     std::optional<Keeper> keeper_;
     io::Doorbell stop_;
     Dismissal dismissal_;
+    std::atomic<bool> leaving_ = false;
     std::map<std::uint64_t, std::unique_ptr<ConsumerStream>> streams_;
     io::Background ending_;
     std::jthread talker_;

@@ -2,9 +2,9 @@
 
 #include "control/node/job_sinks.h"
 #include "control/protocol/job.h"
-#include "dataplane/driver/door.h"
 #include "dataplane/ring/growth.h"
 #include "dataplane/ring/sizing.h"
+#include "io/error.h"
 #include "io/random.h"
 #include "io/thread/threads.h"
 
@@ -44,6 +44,7 @@ ConsumerStream::ConsumerStream(Shared& shared, std::uint64_t id, const wire::Res
       spec_(order.job()),
       ring_(make_ring(order, shared.receiver->placement().node)),
       intake_(std::make_shared<dataplane::Intake>(ring_, report_to(shared.link, id))),
+      may_start_(order.job().legs_size() == 1),
       thread_([this] { run(); }) {}
 
 void ConsumerStream::tell(const std::function<void(wire::Message&)>& write) {
@@ -70,7 +71,7 @@ void ConsumerStream::begin_round(std::uint64_t round) {
         reserved.set_released(contents.released);
         for (const auto& [band, slot] : contents.bands) (*reserved.mutable_in_ring())[band] = slot;
         reserved.mutable_busy_slots()->Add(contents.busy.begin(), contents.busy.end());
-        reserved.set_primed(primed_);
+        if (ready_) *reserved.mutable_ready() = *ready_;
         reserved.set_begun(begun_);
     });
 }
@@ -88,16 +89,23 @@ void ConsumerStream::pull(const wire::Expel& order) {
                   order.data_address(), delivery);
 }
 
+void ConsumerStream::start() {
+    may_start_ = true;
+    news_.ring();
+}
+
 void ConsumerStream::withdraw() {
     shared_.turnstile.turn_away(place_, [this] {
         withdrawn_ = true;
         ring_->fail("it was held");
     });
+    news_.ring();
 }
 
 void ConsumerStream::fail(const std::string& reason) {
     ring_->fail(reason);
     shared_.turnstile.turn_away(place_, [] {});
+    news_.ring();
 }
 
 void ConsumerStream::repeat_account() {
@@ -120,9 +128,15 @@ void ConsumerStream::run() {
         ring_->fail(error.what());  // Tells the driver.
         account.set_error(error.what());
         account.set_underruns(ring_->underran() ? 1 : 0);
+        // Its files are gone, so unless it has reached paper or another consumer has gone ahead, it can be
+        // done again.
+        const bool repeatable = !begun_ || (spec_.ring().empty() && spec_.legs_size() == 1);
+        const bool rereadable = spec_.inputs().empty() || !spec_.inputs(0).live();
+        account.set_own_fault(spec_.queued() && repeatable && rereadable && io::is_host_trouble(error));
     }
     shared_.turnstile.leave(place_);
-    account.set_withdrawn(withdrawn_);
+    account.set_withdrawn(withdrawn_ || account.own_fault());
+    account.set_bands(ring_->released());
     account.set_bytes(released_bytes_);
     account.set_ring_depth(ring_->size().depth);
     account.set_link_bytes(link_bytes_);
@@ -142,13 +156,33 @@ void ConsumerStream::run() {
     tell([&](wire::Message& message) { account_ = *message.mutable_finished() = std::move(account); });
 }
 
-Clock::time_point ConsumerStream::await_turn(wire::Finished& account) {
-    tell([this](wire::Message& message) { message.mutable_primed(), primed_ = true; });
+Clock::time_point ConsumerStream::await_turn(wire::Finished& account,
+                                             std::optional<dataplane::DriverDoor>& door) {
     const std::optional<Turnstile::Turn> turn = shared_.turnstile.await(place_);
     ring_->throw_if_failed();
-    if (turn.value().gap) account.set_gap_seconds(seconds(*turn->gap));
+    Clock::time_point start = turn.value().start;
+    const Clock::time_point first_in_line = Clock::now();
+    if (!spec_.ring().empty())
+        door.emplace(
+            *ring_, spec_.ring(),
+            std::chrono::milliseconds(static_cast<std::int64_t>(spec_.driver_wait_seconds() * 1000)));
+    for (bool lacks_driver = false; (lacks_driver = door && !door->has_driver()) || !may_start_;
+         start = Clock::now()) {
+        tell([&](wire::Message& message) {
+            if (ready_ && ready_->lacks_driver() == lacks_driver) return;
+            message.mutable_ready()->set_lacks_driver(lacks_driver);
+            ready_ = message.ready();
+        });
+        if (io::wait_readable({news_.fd(), door ? door->fd() : -1}, std::chrono::milliseconds(100)) ==
+            news_.fd())
+            news_.clear();
+        ring_->throw_if_failed();
+    }
+    if (!shared_.turnstile.begin(place_)) ring_->throw_if_failed();
     tell([this](wire::Message& message) { message.mutable_begun(), begun_ = true; });
-    return turn->start;
+    if (door) door->let_in();
+    if (turn->gap) account.set_gap_seconds(seconds(*turn->gap + (Clock::now() - first_in_line)));
+    return start;
 }
 
 void ConsumerStream::drain(wire::Finished& account) {
@@ -157,13 +191,7 @@ void ConsumerStream::drain(wire::Finished& account) {
     const JobSinks sinks(spec_, ring_->layout());
     std::optional<dataplane::DriverDoor> door;
     dataplane::DrainOptions options{spec_.rate(), !spec_.ring().empty()};
-    options.await_turn = [&] {
-        const Clock::time_point start = await_turn(account);
-        const std::chrono::milliseconds patience(
-            static_cast<std::int64_t>(spec_.driver_wait_seconds() * 1000));
-        if (options.driver) door.emplace(*ring_, spec_.ring(), patience);
-        return start;
-    };
+    options.await_turn = [&] { return await_turn(account, door); };
     options.end_turn = [&](Clock::time_point next_due) {
         door.reset();
         shared_.turnstile.leave(place_, next_due);

@@ -5,6 +5,7 @@
 #include "control/node/turnstile.h"
 #include "control/protocol/link.h"
 #include "dataplane/drain/drain.h"
+#include "dataplane/driver/door.h"
 #include "dataplane/transport/intake.h"
 
 namespace pressfeed::control {
@@ -32,6 +33,7 @@ public:
     void begin_round(std::uint64_t round);
     void pull(const wire::Expel& order);
     void go() { shared_.turnstile.admit(place_); }
+    void start();
     void withdraw();
     void fail(const std::string& reason);
     void repeat_account();
@@ -43,7 +45,8 @@ public:
 private:
     void run();
     void drain(wire::Finished& account);
-    dataplane::Clock::time_point await_turn(wire::Finished& account);
+    dataplane::Clock::time_point await_turn(wire::Finished& account,
+                                            std::optional<dataplane::DriverDoor>& door);
     /// What it says comes wholly before a round's Reserved, which then includes it, or wholly after.
     void tell(const std::function<void(wire::Message&)>& write);
 
@@ -58,10 +61,12 @@ private:
     std::atomic<std::uint64_t> link_bytes_{0};
     std::atomic<bool> remote_ = false;
     std::atomic<bool> withdrawn_ = false;
+    std::atomic<bool> may_start_;
+    io::Doorbell news_;  // Of those two, or of a failure.
     dataplane::DrainTimes times_;
     std::mutex telling_;
     std::uint64_t round_ = 0;
-    bool primed_ = false;
+    std::optional<wire::Ready> ready_;
     bool begun_ = false;
     bool discarded_ = false;
     std::optional<wire::Finished> account_;

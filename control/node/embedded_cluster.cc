@@ -94,15 +94,13 @@ EmbeddedCluster::EmbeddedCluster(const ClusterOptions& options)
     consumer_.emplace(network_, ConsumerOptions{node_called(kConsumerName, kInProcess, options)});
 }
 
-wire::Finished EmbeddedCluster::run(wire::Job job, Client::Following how) {
+wire::Finished EmbeddedCluster::run(Client::Followed followed, const io::Interrupts& interrupts) {
+    wire::Job& job = *followed.submission.mutable_submit()->mutable_job();
     job.add_legs()->set_consumer(kConsumerName);
     job.set_producers(options_.producers);
     job.set_connections(options_.transport.protocol() == "tcp" ? options_.transport.connections : 1);
     const bool has_files = !job.setups().empty() || job.copies() > 1;
-    wire::Message submission;
-    *submission.mutable_submit()->mutable_job() = std::move(job);
-    how.signalled = [this] { report_ended_children(); };
-    wire::Finished result = client_.follow(std::move(submission), how);
+    wire::Finished result = client_.run(std::move(followed), interrupts, [this] { report_ended_children(); });
     // Killing them is quicker, but would leave their scratch folders.
     for (auto child = children_.begin(); has_files && child != children_.end(); ++child) child->second.stop();
     return result;

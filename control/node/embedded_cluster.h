@@ -28,7 +28,7 @@ public:
     explicit EmbeddedCluster(const ClusterOptions& options);
 
     /// Runs a job to its end.
-    wire::Finished run(wire::Job job, Client::Following how);
+    wire::Finished run(Client::Followed followed, const io::Interrupts& interrupts);
 
 private:
     void report_ended_children();

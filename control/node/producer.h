@@ -29,6 +29,7 @@ public:
 
     /// Asks to be relieved of its streams.
     void drain() { draining_ = true; }
+    [[nodiscard]] Link& link() { return link_; }
     [[nodiscard]] const Dismissal& dismissal() const { return dismissal_; }
 
 private:

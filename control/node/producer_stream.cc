@@ -211,7 +211,8 @@ void ProducerStream::reporting_failure(const std::function<void()>& action) {
     } catch (const std::exception& error) {
         wire::Message message = message_for(id_);
         message.mutable_failed()->set_reason(error.what());
-        message.mutable_failed()->set_own_fault(inputs_.failed());
+        message.mutable_failed()->set_own_fault(inputs_.failed() ||
+                                                (order.job().queued() && io::is_host_trouble(error)));
         const std::lock_guard lock(mutex_);
         if (!stopped_) shared_.link.send(std::move(message));
     }

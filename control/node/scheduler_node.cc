@@ -69,6 +69,7 @@ void SchedulerNode::lead(const Journal::Term& term) {
         const auto now =
             std::chrono::duration_cast<Time>(dataplane::Clock::now().time_since_epoch() + to_calendar);
         if (writer) outbox.note_stored(writer->stored(), to_send);
+        if (writer) scheduler.set_journal_trouble(writer->trouble());
         for (int taken = 0; taken < kMaxBatchesPerTurn && hub_.receive(from, batch); ++taken) {
             for (const wire::Message& event : batch.messages()) scheduler.step(now, from, event, commands);
         }

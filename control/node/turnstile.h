@@ -19,6 +19,7 @@ public:
     /// A stream's. Only the turnstile looks inside.
     struct Place {
         bool begun = false;
+        bool turned_away = false;
         bool left = false;
         std::optional<Clock::time_point> due;  // When the one before it ended, if it was next by then.
     };
@@ -30,21 +31,28 @@ public:
 
     void admit(Place& place) {
         const std::lock_guard lock(mutex_);
-        if (!place.left && std::ranges::count(queue_, &place) == 0) queue_.push_back(&place);
+        if (!place.left && !place.turned_away && std::ranges::count(queue_, &place) == 0)
+            queue_.push_back(&place);
         changed_.notify_all();
     }
 
-    /// Empty if it has been made to leave.
+    /// Until it is first in line. Empty if it has been turned away.
     std::optional<Turn> await(Place& place) {
         std::unique_lock lock(mutex_);
         const bool in_time = !place.due;
-        changed_.wait(lock, [&] { return place.left || (!queue_.empty() && queue_.front() == &place); });
-        if (place.left) return std::nullopt;
-        place.begun = true;
+        changed_.wait(lock,
+                      [&] { return place.turned_away || (!queue_.empty() && queue_.front() == &place); });
+        if (place.turned_away) return std::nullopt;
         const Clock::time_point now = Clock::now();
         if (!place.due) return Turn{now, std::nullopt};
         const Clock::time_point due = std::min(now, *place.due);
         return Turn{in_time ? due : now, now - due};
+    }
+
+    /// False if it has been turned away.
+    bool begin(Place& place) {
+        const std::lock_guard lock(mutex_);
+        return place.begun = !place.turned_away;
     }
 
     void leave(Place& place, Clock::time_point next_due = Clock::now()) {
@@ -55,13 +63,12 @@ public:
         changed_.notify_all();
     }
 
-    /// Does `last_act` and makes it leave, unless it has had its turn.
+    /// Does `last_act`, unless it has begun. It keeps its place until it leaves, since it may hold the
+    /// driver's door.
     void turn_away(Place& place, const std::function<void()>& last_act) {
         const std::lock_guard lock(mutex_);
-        if (place.begun || place.left) return;
+        if (place.begun || place.left || std::exchange(place.turned_away, true)) return;
         last_act();
-        place.left = true;
-        std::erase(queue_, &place);
         changed_.notify_all();
     }
 

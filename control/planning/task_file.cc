@@ -87,7 +87,9 @@ Workload workload_of(const Table& table) {
 }  // namespace
 
 Workload read_task_file(const std::string& path) {
-    return io::naming(path, [&] { return workload_of(parse_table(read_text_file(path), 4)); });
+    return io::naming(path, [&] {
+        return workload_of(parse_table(read_text_file(path), {4, {"id", "task", "job"}}));
+    });
 }
 
 }  // namespace pressfeed::control

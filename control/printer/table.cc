@@ -137,6 +137,19 @@ void drop_remarks(std::span<Line> rows, std::vector<std::string>& headings) {
     }
 }
 
+void move_key_first(std::span<Line> rows, std::vector<std::string>& headings,
+                    const std::vector<std::string>& names) {
+    const auto key = std::ranges::find_first_of(headings, names, {}, io::folded);
+    const auto column = static_cast<std::size_t>(key - headings.begin());
+    if (key == headings.end() || column == 0) return;
+    std::rotate(headings.begin(), key, key + 1);
+    for (Line& line : rows) {
+        line.cells.resize(std::max(line.cells.size(), column + 1));
+        const auto cell = line.cells.begin() + static_cast<std::ptrdiff_t>(column);
+        std::rotate(line.cells.begin(), cell, cell + 1);
+    }
+}
+
 Table::Row parse_row(const Line& line) {
     Table::Row row{line.number, {}};
     for (const std::string& text : line.cells) {
@@ -164,13 +177,14 @@ std::string decode_text(std::string text) {
     return text.substr(text.starts_with("\ufeff") ? 3 : 0);
 }
 
-Table parse_table(const std::string& text, int least_row) {
+Table parse_table(const std::string& text, const TableShape& shape) {
     std::vector<Line> lines = split(text, find_separator(text));
     std::erase_if(lines,
                   [](const Line& line) { return line.cells[0].starts_with('#') && line.cells.size() == 1; });
 
     for (const Line& line : lines) {
-        if (is_prose(line) && std::count_if(line.cells.begin(), line.cells.end(), parse_cell) >= least_row &&
+        if (is_prose(line) &&
+            std::count_if(line.cells.begin(), line.cells.end(), parse_cell) >= shape.least_row &&
             !line.cells[0].starts_with('#'))
             parse_row(line);
     }
@@ -180,6 +194,7 @@ Table parse_table(const std::string& text, int least_row) {
     const auto first = std::ranges::find_if_not(lines, is_prose);
     Table table{read_headings({lines.begin(), first}), {}};
     drop_remarks({first, lines.end()}, table.headings);
+    move_key_first({first, lines.end()}, table.headings, shape.key_headings);
     std::size_t columns = table.headings.size();
     for (const Line& line : std::span(first, lines.end())) {
         if (!table.headings.empty() && line.cells[0] == table.headings[0] && !has_number(line))

@@ -27,8 +27,12 @@ struct Table {
     std::vector<Row> rows;              // Sorted by their first cells, which all differ.
 };
 
-/// Finds the separator and the decimal mark, and skips titles, notes and empty rows. A line with
-/// `least_row` numbers is taken for a row in any case. Errors give the line.
-Table parse_table(const std::string& text, int least_row = 1 << 30);
+struct TableShape {
+    int least_row = 1 << 30;                // A line with so many numbers is no title or note.
+    std::vector<std::string> key_headings;  // Folded. A column with one of them counts as the first.
+};
+
+/// Finds the separator and the decimal mark, and skips titles, notes and empty rows. Errors give the line.
+Table parse_table(const std::string& text, const TableShape& shape = {});
 
 }  // namespace pressfeed::control

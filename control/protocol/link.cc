@@ -118,6 +118,11 @@ void Link::send(wire::Message message, bool to_all) {
     }
 }
 
+std::chrono::steady_clock::duration Link::silence() {
+    const std::lock_guard lock(mutex_);
+    return std::chrono::steady_clock::now() - heard_;
+}
+
 void Link::send_to(Peer& peer, wire::Batch& batch) {
     batch.set_sequence(++peer.sent);
     send_batch(*peer.socket, batch);

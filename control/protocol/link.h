@@ -66,6 +66,8 @@ public:
     void send(wire::Message message, bool to_all = false);
     /// Waits for messages. False, with none, after `timeout` or once `wake_fd` is readable.
     bool receive(wire::Batch& batch, int wake_fd, std::chrono::milliseconds timeout = io::kForever);
+    /// Since a scheduler was last heard, or the link was made.
+    [[nodiscard]] std::chrono::steady_clock::duration silence();
 
 private:
     struct Peer {
@@ -82,7 +84,7 @@ private:
     std::vector<Peer> peers_;
     Peer* leader_ = nullptr;
     std::uint64_t epoch_ = 0;
-    std::chrono::steady_clock::time_point heard_;
+    std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
     io::Descriptor sockets_;  // An epoll of them.
     io::Doorbell arrived_;
 };

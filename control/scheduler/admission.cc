@@ -24,6 +24,7 @@ std::string Scheduler::flaw_in(const wire::Job& spec) const {
         return error.what();
     }
     if (!spec.queued()) return {};
+    if (!journal_trouble_.empty()) return "the scheduler cannot record it: " + journal_trouble_;
     for (const wire::Leg& leg : spec.legs()) {
         const auto node = nodes_.find(leg.consumer());
         if (node == nodes_.end() || !node->second.facts.consumer() || !named.contains(leg.consumer()))

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "control/protocol/job.h"
+#include "control/scheduler/placement.h"
 #include "control/scheduler/scheduler.h"
 
 namespace pressfeed::control {
@@ -73,7 +74,8 @@ bool Scheduler::activate_chosen(Queue& queue) {
 
 bool Scheduler::answers(const std::string& consumer) const {
     const auto node = nodes_.find(consumer);
-    return node != nodes_.end() && node->second.facts.consumer() && !node->second.silent;
+    return node != nodes_.end() && node->second.facts.consumer() && !node->second.silent &&
+           !node->second.facts.leaving();
 }
 
 double Scheduler::seconds_on(const Job& job, const Job::Filing& filing) const {
@@ -100,17 +102,34 @@ Unit Scheduler::unit_of(const Queue& queue) const {
     for (const std::deque<Job*>* jobs : {&queue.active, &queue.chosen}) {
         for (const Job* job : *jobs) left += seconds_left(*job);
     }
-    const bool has_room =
-        answers(queue.consumer) && queue.chosen.empty() && queue.active.size() < kActiveJobs;
-    return {seconds_of(desk_.clock) + left, has_room && left <= kLeadSeconds + queue.longest_preparation,
+    const bool has_slot = desk_.now >= queue.trouble.second && answers(queue.consumer) &&
+                          queue.chosen.empty() && queue.active.size() < kActiveJobs;
+    return {seconds_of(desk_.clock) + left, has_slot && left <= kLeadSeconds + queue.longest_preparation,
             queue.given};
+}
+
+const Stream* Scheduler::first_stream(const Queue& queue) {
+    if (queue.active.empty()) return nullptr;
+    const std::list<Stream>& streams = queue.active.front()->streams;
+    const auto found =
+        std::ranges::find(streams, queue.consumer, [](const Stream& stream) { return stream.consumer.name; });
+    return found == streams.end() ? nullptr : &*found;
 }
 
 bool Scheduler::may_be_chosen(const Job& job) const {
     const wire::Job& spec = job.record.job();
     const auto unclaimed = [&](const Job::Filing& filing) {
-        return answers(filing.queue->consumer) && filing.queue->chosen.empty();
+        return answers(filing.queue->consumer) && filing.queue->chosen.empty() &&
+               desk_.now >= filing.queue->trouble.second;
     };
+    const auto is_covered = [&](const Job::Filing& filing) {
+        const Queue& queue = *filing.queue;
+        return answers(queue.consumer) && has_room(nodes_.at(queue.consumer), *filing.rate, job.record.cost(),
+                                                   nodes_, first_stream(queue));
+    };
+    if (job.lacks_capacity && !(spec.pool().empty() ? std::ranges::all_of(job.filings, is_covered)
+                                                    : std::ranges::any_of(job.filings, is_covered)))
+        return false;
     return job.accepted && !job.keeping && !job.chosen && !job.record.held() &&
            answers(spec.legs(0).consumer()) &&
            (spec.legs_size() == 1 || std::ranges::all_of(job.filings, unclaimed));
@@ -181,6 +200,7 @@ void Scheduler::give(Job& job, Queue& queue) {
     wire::Job& spec = *job.record.mutable_job();
     ++queue.given;
     job.chosen = true;
+    job.lacks_capacity = false;
     for (const wire::Member& member : spec.pool()) {
         if (member.consumer() != queue.consumer) continue;
         spec.set_rate(member.rate());

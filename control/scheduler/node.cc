@@ -18,10 +18,10 @@ double capacity_of(const wire::Register& facts) {
     return rendering_processors(facts) * speed_of(facts.about()) * kStandardBytesPerSecond;
 }
 
-double Node::room_for(const Node& consumer, double cost) const {
+double Node::room_for(const Node& consumer, double cost, double freed, double freed_cost) const {
     const bool on_link = distance_to(consumer) > 0 && facts.bandwidth() > 0;
-    return std::min((or_endless(capacity) - booked) / cost_of(cost),
-                    on_link ? facts.bandwidth() - link_booked : HUGE_VAL);
+    return std::min((or_endless(capacity) - booked + freed * cost_of(freed_cost)) / cost_of(cost),
+                    on_link ? facts.bandwidth() - link_booked + freed : HUGE_VAL);
 }
 
 // Time for each byte is averaged, since a few blank bands would otherwise outweigh any number of slow ones.
@@ -31,6 +31,11 @@ void Node::note_band(double bytes, double processor_seconds) {
     const double pace = processor_seconds / (bytes * rendering_processors(facts));
     const double weight = std::min(1.0, bytes / (best_capacity * kMemorySeconds));
     best_capacity = 1 / (1 / best_capacity + (pace - 1 / best_capacity) * weight);
+}
+
+void Node::recover(Time passed) {
+    constexpr double kMemorySeconds = 30;
+    if (crews == 0) best_capacity += (facts.capacity() - best_capacity) * seconds_of(passed) / kMemorySeconds;
 }
 
 void Node::note_load() {

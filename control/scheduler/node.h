@@ -40,8 +40,10 @@ struct RateMeter {
 struct Node {
     /// What a job's cost is to it. A capacity that was given is in bytes of any job.
     [[nodiscard]] double cost_of(double cost) const { return facts.capacity_is_given() ? 1 : cost; }
-    /// What it can still promise to this consumer, of a job that has this cost.
-    [[nodiscard]] double room_for(const Node& consumer, double cost) const;
+    /// What it can still promise to this consumer, of a job that has this cost, once another has freed its
+    /// share.
+    [[nodiscard]] double room_for(const Node& consumer, double cost, double freed = 0,
+                                  double freed_cost = 1) const;
     [[nodiscard]] bool shares_memory_with(const Node& consumer) const {
         return facts.has_machine() && consumer.facts.has_machine() &&
                facts.machine() == consumer.facts.machine() && distance_to(consumer) == 0;
@@ -57,6 +59,8 @@ struct Node {
     [[nodiscard]] bool available() const { return !facts.consumer() && !silent && !draining; }
     /// Corrects the capacity by a band that was worth so many of those bytes.
     void note_band(double bytes, double processor_seconds);
+    /// An idle producer has no bands to correct it, so it drifts back to what it measured.
+    void recover(Time passed);
     /// And by what else its host is doing.
     void note_load();
 

@@ -26,6 +26,8 @@ void Scheduler::obey(const std::string& client, std::uint64_t id, const wire::Or
     } else if (job->record.state() == wire::Record::FINISHED) {
         answer.set_error(fmt::format("job {} has ended", job->record.number()));
     } else if (order.action() == wire::Order::CANCEL) {
+        job->record.set_cancelled(true);
+        store(*job, false);
         fail(*job, "cancelled");
     } else {
         answer.set_error(hold(*job, order.action() == wire::Order::HOLD));
@@ -35,11 +37,9 @@ void Scheduler::obey(const std::string& client, std::uint64_t id, const wire::Or
 }
 
 std::string Scheduler::hold(Job& job, bool held) {
-    const bool begun = std::ranges::any_of(job.streams, &Stream::begun);
-    // One consumer could begin before another had withdrawn its part.
-    const bool in_parts = job.record.job().legs_size() > 1;
-    if (held && job.record.job().rate() > 0 &&
-        (begun || (in_parts && job.record.state() == wire::Record::STARTED)))
+    const bool begun =
+        std::ranges::any_of(job.streams, [](const Stream& stream) { return stream.begun || stream.let_go; });
+    if (held && begun && job.record.job().rate() > 0)
         return "a press cannot stop in mid-run: cancel the job, and reprint it from a page";
     job.record.set_held(held);
     store(job, false);
@@ -47,10 +47,7 @@ std::string Scheduler::hold(Job& job, bool held) {
         deactivate(job);
         return {};
     }
-    for (Stream& stream : job.streams) {
-        stream.held = held;
-        if (held) stream.withdraw();
-    }
+    for (Stream& stream : job.streams) stream.held = held;
     if (!job.streams.empty()) advance(job);
     for (const auto& [consumer, rate] : rates_of(job.record.job(), job.chosen)) activate_next(consumer);
     return {};

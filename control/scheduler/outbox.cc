@@ -25,7 +25,8 @@ void Outbox::post(std::vector<Command>& commands, std::vector<wire::Record>& to_
             unstored_[job_of(message.job())].until = posted_;
         if (message.has_record()) continue;
         const auto job = unstored_.find(job_of(message.job()));
-        if (job == unstored_.end() || message.has_expel()) {
+        // Nothing depends on the order of these two, and a press waits for neither.
+        if (job == unstored_.end() || message.has_expel() || !message.cleanup().reason().empty()) {
             to_send.push_back(std::move(command));
             continue;
         }
@@ -36,6 +37,10 @@ void Outbox::post(std::vector<Command>& commands, std::vector<wire::Record>& to_
         if (message.has_accepted()) {
             to_send.push_back(command);  // Without its number, it only says that the scheduler is there.
             to_send.back().message.mutable_accepted()->clear_number();
+        }
+        if (message.has_answer()) {
+            to_send.push_back({command.to, {}});
+            to_send.back().message.set_job(message.job());
         }
         if (last == held.rend() && !is_promise(message)) {
             to_send.push_back(std::move(command));

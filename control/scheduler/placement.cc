@@ -141,6 +141,16 @@ std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes) {
                        mib(asked), mib(asked - missing));
 }
 
+bool has_room(const Node& consumer, double rate, double cost, const Nodes& nodes, const Stream* before) {
+    for (const auto& [name, node] : nodes) {
+        if (!node.available() || !node.can_reach(consumer)) continue;
+        const double share = before == nullptr ? 0 : own_share(*before, node);
+        rate -= std::max(0.0, node.room_for(consumer, cost, share, share == 0 ? 1 : before->cost));
+        if (rate <= kSlack) return true;
+    }
+    return false;
+}
+
 bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& others) {
     Shares now;
     for (auto& [name, worker] : stream.crew.workers) {

@@ -12,6 +12,9 @@ struct Demand {
 /// Why the cluster cannot hold these rates, one for each consumer, all at once. Empty if it can.
 std::string refusal_of(std::vector<Demand> demands, const Nodes& nodes);
 
+/// Whether that rate could be booked now, or once `before` has ended.
+bool has_room(const Node& consumer, double rate, double cost, const Nodes& nodes, const Stream* before);
+
 /// Gives a paced stream as few and as near producers as hold its rate, or moves it to nearer ones. True if
 /// all of its rate is booked. `others` may be moved to make room, where that costs them no locality.
 bool place_paced(Stream& stream, Nodes& nodes, const std::vector<Stream*>& others);

@@ -46,6 +46,7 @@ Scheduler::Job& Scheduler::enlist(wire::Record record, const Profile& profile) {
     job.record = std::move(record);
     job.profile = profile;
     if (job.record.cost() <= 0) job.record.set_cost(1);
+    last_turn_ = std::max(last_turn_, job.record.turn());
     job.chosen = job.record.state() == wire::Record::STARTED;  // It is still on its consumers.
     numbered_[job.record.number()] = &job;
     last_number_ = std::max(last_number_, job.record.number());
@@ -96,9 +97,11 @@ void Scheduler::activate(Job& job) {
             stream.spec.set_source(nodes_.at(spec.legs(0).consumer()).facts.data_address());
         stream.started = job.record.state() == wire::Record::STARTED;
         stream.held = job.record.held();
+        stream.leaving = stream.held && stream.started && spec.legs_size() == 1;
         stream.seen_whole = !stream.started;
         if (stream.started) stream.spec.set_band_bytes(job.record.band_bytes(leg));
         stream.short_handed = true;
+        if (job.record.cancelled()) stream.fail("cancelled");
     }
     advance(job);
 }
@@ -106,53 +109,85 @@ void Scheduler::activate(Job& job) {
 void Scheduler::staff(Job& job) {
     for (Stream& stream : job.streams) {
         if (!std::exchange(stream.short_handed, false) || stream.stage >= Stage::ending) continue;
-        const Job* first = queues_[stream.consumer.name].active.front();
-        const auto before = std::ranges::find_if(
-            first->streams, [&](const Stream& other) { return &other.consumer == &stream.consumer; });
+        const Stream* first = first_stream(queues_[stream.consumer.name]);
         // The next job fills its ring on what is booked for the one that prints, and books when that has
         // ended.
-        const bool books = stream.spec.queued() && stream.spec.rate() > 0 && first == &job;
+        const bool books = stream.spec.queued() && stream.spec.rate() > 0 && first == &stream;
         const bool placed =
             !books ||
             place_paced(stream, nodes_, stream.stage == Stage::staffing ? streams() : std::vector<Stream*>());
-        if (!books || (!placed && stream.started))
-            staff_unbooked(stream, nodes_, first == &job ? nullptr : &*before);
+        const Stream* ahead = first == &stream ? nullptr : first;
+        const bool paced = stream.spec.queued() && stream.spec.rate() > 0;
+        const bool covered =
+            !paced || stream.begun ||
+            (books ? placed : has_room(stream.consumer, stream.spec.rate(), stream.cost, nodes_, ahead));
+        if (covered) stream.covered = desk_.now;
+        // Moves and restarts take a moment. After that it is better not begun than ruined.
+        job.lacks_capacity =
+            !covered && (job.lacks_capacity || desk_.now - stream.covered >= std::chrono::seconds(1));
+        if (!books || (!placed && (stream.stage != Stage::staffing || stream.started)))
+            staff_unbooked(stream, nodes_, ahead);
         hire_spares(stream, nodes_);
+        if (stream.crew.workers.empty() && !stream.barred.empty()) stream.fail(stream.barred.begin()->second);
         const std::size_t least = stream.spec.queued() ? 1 : stream.most_producers;
-        if (stream.stage == Stage::staffing && (placed || stream.started) && stream.crew.answering() >= least)
+        const bool staffed = covered && stream.crew.answering() >= least;
+        // One that has started is asked about at once, since it may have ended, or have all its bands.
+        if (stream.stage == Stage::staffing &&
+            (staffed || (stream.started && desk_.now - stream.staffed > Stream::kSilence)))
             stream.reserve();
+        if (job.lacks_capacity) return;
     }
 }
 
 bool Scheduler::may_go(const Job& job) const {
-    std::set<const Job*> before;
-    for (const Stream& stream : job.streams) {
-        // A consumer that lacks a started job cannot say whether it printed, so it must have confirmed it.
-        // Legs start together, so each must have its ring full.
-        if (stream.stage <= Stage::reserving || stream.stage >= Stage::ending ||
-            (job.streams.size() > 1 && !stream.primed))
-            return false;
-        before.insert(queues_.at(stream.consumer.name).active.front());
+    // A consumer that lacks a started job cannot say whether it printed, so it must have confirmed it.
+    return !job.record.held() && std::ranges::all_of(job.streams, [&](const Stream& stream) {
+        const Job* first = queues_.at(stream.consumer.name).active.front();
+        return stream.stage > Stage::reserving && stream.stage < Stage::ending &&
+               (first == &job || first->record.state() == wire::Record::STARTED);
+    });
+}
+
+// Legs begin together or not at all, so none is withdrawn once any may have been told to start.
+void Scheduler::start_or_withdraw(Job& job) {
+    const auto any = [&](auto test) { return std::ranges::any_of(job.streams, test); };
+    const bool committed = any([](const Stream& stream) { return stream.begun || stream.let_go; });
+    const bool known = !any([](const Stream& stream) { return stream.stage <= Stage::reserving; }) ||
+                       job.streams.size() == 1;
+    const bool goes_back =
+        any([](const Stream& stream) { return stream.leaving || stream.outcome.withdrawn(); });
+    if (!committed && known && (goes_back || job.record.held() || job.lacks_capacity)) {
+        for (Stream& stream : job.streams) {
+            if (!stream.leaving && stream.stage != Stage::staffing && stream.stage < Stage::ending)
+                stream.withdraw();
+        }
+        return;
     }
-    return before.size() == 1 && !job.record.held() &&
-           (*before.begin() == &job || (*before.begin())->record.state() == wire::Record::STARTED);
+    const bool ready =
+        !any([](const Stream& stream) { return !stream.ready || stream.ready->lacks_driver(); });
+    for (Stream& stream : job.streams) {
+        if (committed && goes_back && job.streams.size() > 1 && stream.stage < Stage::ending)
+            stream.fail("another of its consumers could not begin");
+        if (job.streams.size() > 1 && known && (committed || ready) && stream.stage < Stage::ending)
+            stream.start();
+    }
 }
 
 void Scheduler::advance(Job& job) {
     staff(job);
+    if (job.lacks_capacity && job.record.state() == wire::Record::QUEUED) return deactivate(job);
     double furthest = 1;
     for (Stream& stream : job.streams) {
         if (job.streams.size() > 1)
             furthest = std::min(furthest, stream.share_done() + 2 * stream.share_in_ring());
-        if (desk_.now - stream.staffed < kPatience || stream.stage >= Stage::ending) continue;
-        if (stream.stage != Stage::staffing || stream.started) {
-            stream.fail(fmt::format("no producer answered for {} seconds", kPatience.count()));
-        } else if (!stream.spec.queued()) {
-            stream.fail(
-                fmt::format("{} of {} producers joined in {} seconds: each needs this address, the same "
-                            "cluster key and the same transport",
-                            stream.crew.answering(), stream.most_producers, kPatience.count()));
-        }
+        // A cluster's job waits for producers to come back. A command cannot.
+        if (stream.spec.queued() || desk_.now - stream.staffed < kPatience || stream.stage >= Stage::ending)
+            continue;
+        stream.fail(stream.stage != Stage::staffing
+                        ? fmt::format("no producer answered for {} seconds", kPatience.count())
+                        : fmt::format("{} of {} producers joined in {} seconds: each needs this address, the "
+                                      "same cluster key and the same transport",
+                                      stream.crew.answering(), stream.most_producers, kPatience.count()));
     }
     const auto failed =
         std::ranges::find_if(job.streams, [](const Stream& stream) { return !stream.failure().empty(); });
@@ -163,21 +198,37 @@ void Scheduler::advance(Job& job) {
     }
     if (job.record.state() == wire::Record::QUEUED && may_go(job)) {
         job.record.set_state(wire::Record::STARTED);
+        job.record.set_turn(++last_turn_);
         for (const Stream& stream : job.streams) job.record.add_band_bytes(stream.spec.band_bytes());
         store(job, !job.record.job().pool().empty());
         for (Stream& stream : job.streams) stream.go();
     }
+    const bool unwanted =
+        std::ranges::any_of(job.streams, [](const Stream& stream) { return stream.outcome.withdrawn(); });
+    if (job.record.state() == wire::Record::STARTED) start_or_withdraw(job);
+    if (unwanted && job.record.state() == wire::Record::QUEUED && !job.record.cancelled())
+        return put_back(job);
     if (!std::ranges::all_of(job.streams,
                              [](const Stream& stream) { return stream.stage == Stage::finished; }))
         return;
 
-    if (std::ranges::all_of(job.streams, [](const Stream& stream) { return stream.outcome.withdrawn(); })) {
-        job.record.set_state(wire::Record::QUEUED);
-        job.record.clear_band_bytes();
-        store(job, false);
-        return deactivate(job);
-    }
+    const bool withdrawn =
+        std::ranges::all_of(job.streams, [](const Stream& stream) { return stream.outcome.withdrawn(); });
+    if (withdrawn && !job.record.cancelled()) return put_back(job);
     finish(job, account_of(job.streams));
+}
+
+void Scheduler::put_back(Job& job) {
+    constexpr std::chrono::seconds kPause{5};
+    for (const Stream& stream : job.streams) {
+        if (stream.outcome.own_fault())
+            queues_[stream.consumer.name].trouble = {stream.outcome.error(), desk_.now + kPause};
+    }
+    job.record.set_state(wire::Record::QUEUED);
+    job.record.clear_band_bytes();
+    store(job, false);
+    deactivate(job);
+    tell_client(job);
 }
 
 // Only a consumer knows whether it is too late to fail, so an active job ends when they say so.
@@ -191,8 +242,13 @@ void Scheduler::fail(Job& job, const std::string& reason) {
 
 void Scheduler::finish(Job& job, wire::Finished result) {
     job.record.set_pages_done(job.streams.empty() ? 0 : job.record.job().pages_size());
-    for (const Stream& stream : job.streams)
-        job.record.set_pages_done(std::min(job.record.pages_done(), stream.pages_done()));
+    for (const Stream& stream : job.streams) {
+        // The files of a job that fails are removed.
+        const bool undone = stream.consumer.facts.stores() && !stream.consumer.facts.has_driver() &&
+                            (stream.stage != Stage::finished || !stream.outcome.error().empty());
+        job.record.set_pages_done(undone ? 0 : std::min(job.record.pages_done(), stream.pages_done()));
+    }
+    if (job.record.cancelled() && !result.error().empty()) result.set_error("cancelled");
     job.record.set_state(wire::Record::FINISHED);
     job.record.set_ended(seconds_of(desk_.clock));
     learn_from(job);
@@ -237,6 +293,20 @@ void Scheduler::deactivate(Job& job) {
     }
 }
 
+std::string Scheduler::trouble_of(const Job& job) const {
+    if (!journal_trouble_.empty()) return "the scheduler's journal: " + journal_trouble_;
+    if (job.lacks_capacity) return "producers with the capacity for its rate";
+    for (const Job::Filing& filing : job.filings) {
+        const Queue& queue = *filing.queue;
+        if (!job.record.job().pool().empty() && queue.consumer != job.record.job().legs(0).consumer())
+            continue;
+        if (!answers(queue.consumer)) return fmt::format("the consumer {}, which is away", queue.consumer);
+        if (desk_.now < queue.trouble.second)
+            return fmt::format("the consumer {}: {}", queue.consumer, queue.trouble.first);
+    }
+    return {};
+}
+
 void Scheduler::tell_client(const Job& job) {
     if (job.client.empty()) return;
     if (job.record.state() == wire::Record::FINISHED) {
@@ -247,6 +317,8 @@ void Scheduler::tell_client(const Job& job) {
     }
     wire::Accepted& news = *desk_.send(job.client, job.record.id()).mutable_accepted();
     if (job.accepted) news.set_number(job.record.number());
+    if (job.record.job().queued() && (!job.chosen || !journal_trouble_.empty()))
+        news.set_trouble(trouble_of(job));
     for (const Stream& stream : job.streams) {
         news.set_share_done(&stream == &job.streams.front()
                                 ? stream.share_done()

@@ -23,7 +23,11 @@ Scheduler::Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journa
     }
     for (const auto& [number, job] : numbered_) {
         if (job->record.state() == wire::Record::FINISHED) finished_.push_back(job->record.id());
+        if (job->record.state() == wire::Record::QUEUED && job->record.cancelled())
+            to_cancel_.push_back(job->record.id());
     }
+    for (auto& [name, queue] : queues_)
+        std::ranges::stable_sort(queue.chosen, {}, [](const Job* job) { return job->record.turn(); });
     // Nodes need a while to find a scheduler that has just started.
     for (auto& [name, queue] : queues_) queue.attended = kPatience;
 }
@@ -31,6 +35,7 @@ Scheduler::Scheduler(std::uint64_t seed, const std::vector<wire::Record>& journa
 void Scheduler::step(Time now, const std::string& from, const wire::Message& event,
                      std::vector<Command>& out) {
     desk_.out = &out;
+    for (const std::uint64_t id : std::exchange(to_cancel_, {})) fail(jobs_.at(id), "cancelled");
     keep_time(now);
     if (event.has_register_node()) register_node(from, event.register_node());
     if (event.has_gone()) return bury(event.gone());
@@ -60,6 +65,7 @@ void Scheduler::tick(Time passed) {
         Node& node = next++->second;
         const Time silence = desk_.now - node.heard;
         node.meter.tick(passed);
+        node.recover(passed);
         if (silence >= Stream::kSilence) set_silent(node, true);
         // Sending is how a closed connection is noticed, and how a node finds the leader.
         desk_.send(node.address, 0);

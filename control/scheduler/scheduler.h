@@ -16,7 +16,7 @@ class Scheduler {
 public:
     /// Nodes send a heartbeat, and the caller steps the scheduler, at least this often.
     static constexpr std::chrono::milliseconds kTick{50};
-    /// A job fails after this long with no producer to work for it.
+    /// A command's own job fails after this long with no producer to work for it.
     static constexpr std::chrono::seconds kPatience{15};
     /// A consumer that is silent for this long is lost, with its jobs.
     static constexpr std::chrono::seconds kConsumerPatience{5};
@@ -30,6 +30,9 @@ public:
     /// Takes a message from a node's or client's link, and appends what to send. An empty message only tells
     /// the time, which for deadlines' sake counts from the Unix epoch.
     void step(Time now, const std::string& from, const wire::Message& event, std::vector<Command>& out);
+
+    /// Why records cannot be stored, or nothing once they can.
+    void set_journal_trouble(std::string trouble) { journal_trouble_ = std::move(trouble); }
 
     [[nodiscard]] const Nodes& nodes() const { return nodes_; }
     [[nodiscard]] wire::Answer status() const;
@@ -53,7 +56,8 @@ private:
         bool accepted = false;
         bool keeping = false;  // Its first consumer has yet to say that it has the inputs.
         bool chosen = false;   // It has been given to its consumers.
-        std::string lender;    // The member of its pool that had its inputs before that.
+        bool lacks_capacity = false;
+        std::string lender;  // The member of its pool that had its inputs before that.
         std::vector<Filing> filings;
         std::list<Stream> streams;  // While it is active.
     };
@@ -69,7 +73,8 @@ private:
         std::multiset<double> rates;
         std::multiset<double> loads;  // Rates times costs.
         std::uint64_t given = 0;
-        Time attended{};  // When it was last known to have a consumer.
+        std::pair<std::string, Time> trouble;  // Why it could not store a job, and when to try again.
+        Time attended{};                       // When it was last known to have a consumer.
     };
 
     struct Admission {
@@ -114,6 +119,7 @@ private:
     [[nodiscard]] double seconds_on(const Job& job, const Job::Filing& filing) const;
     [[nodiscard]] double seconds_left(const Job& job) const;
     [[nodiscard]] Unit unit_of(const Queue& queue) const;
+    [[nodiscard]] static const Stream* first_stream(const Queue& queue);
     [[nodiscard]] bool may_be_chosen(const Job& job) const;
     [[nodiscard]] Floor floor_around(Queue& own) const;
     [[nodiscard]] Task task_of(Job& job, const Floor& floor) const;
@@ -132,7 +138,10 @@ private:
     void store(Job& job, bool whole);
     void activate(Job& job);
     void staff(Job& job);
+    void start_or_withdraw(Job& job);
     void advance(Job& job);
+    void put_back(Job& job);
+    [[nodiscard]] std::string trouble_of(const Job& job) const;
     [[nodiscard]] bool may_go(const Job& job) const;
     void fail(Job& job, const std::string& reason);
     void finish(Job& job, wire::Finished result);
@@ -163,6 +172,9 @@ private:
     std::set<std::uint64_t> active_;
     std::deque<std::uint64_t> finished_;
     std::uint32_t last_number_ = 0;
+    std::uint64_t last_turn_ = 0;
+    std::vector<std::uint64_t> to_cancel_;  // An earlier scheduler did not get as far.
+    std::string journal_trouble_;
     bool capacity_changed_ = false;
 };
 

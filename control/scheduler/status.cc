@@ -13,7 +13,6 @@ const char* state_of(const wire::Record& record, bool accepted, const std::list<
     if (record.held() && !(begun && record.job().rate() > 0)) return "held";
     if (!accepted) return "receiving";
     if (streams.empty()) return "queued";
-    if (streams.front().stage == Stream::Stage::staffing) return "unstaffed";
     return begun ? "printing" : "preparing";
 }
 
@@ -54,6 +53,12 @@ void Scheduler::show_job(const Job& job, wire::JobStatus& shown) const {
     shown.set_work(record.result().work());
     for (const wire::Leg& leg : spec.legs()) shown.add_legs()->set_consumer(leg.consumer());
     if (job.filings.empty()) return;
+    shown.set_waits_for(job.chosen && job.record.state() == wire::Record::STARTED ? "" : trouble_of(job));
+    for (const Stream& stream : job.streams) {
+        if (!stream.begun && stream.ready && stream.ready->lacks_driver())
+            shown.set_waits_for(stream.consumer.name + "'s driver");
+        if (stream.crew.answering() == 0) shown.set_waits_for("a producer");
+    }
     if (job.chosen) return shown.set_seconds_left(seconds_left(job));
     if (!spec.pool().empty()) shown.mutable_legs(0)->set_consumer(spec.pool_name());
     for (const Job::Filing& filing : job.filings) {
@@ -65,6 +70,7 @@ void Scheduler::show_job(const Job& job, wire::JobStatus& shown) const {
 wire::Answer Scheduler::status() const {
     wire::Answer answer;
     answer.set_now(seconds_of(desk_.clock));
+    answer.set_journal_trouble(journal_trouble_);
     answer.set_policy(policy_.name);
     answer.set_wanted_producers(sizer_.wanted());
     answer.set_learned_jobs(forecaster_.model.jobs());

@@ -42,6 +42,7 @@ Stream::Stream(Desk& desk, std::uint64_t stream_id, wire::Job leg, Node& to, dou
       total_bytes(layout_of(spec).total_bytes()),
       most_producers(spec.producers()),
       cost(job_cost),
+      covered(desk.now),
       staffed(desk.now),
       desk_(desk) {}
 
@@ -100,7 +101,8 @@ void Stream::reserve() {
     reserve.set_run_bands(run_bands_);
     reserve.set_round(round_ = desk_.random());
     reserve.set_started(started);
-    if (started && held) withdraw();
+    if (leaving) withdraw();
+    let_go = false;
     if (started) go();
 }
 
@@ -151,7 +153,12 @@ void Stream::choose_owners() {
 }
 
 void Stream::withdraw() {
-    if (spec.legs_size() == 1) desk_.send(consumer.address, id).mutable_withdraw();
+    leaving = true;
+    desk_.send(consumer.address, id).mutable_withdraw();
+}
+
+void Stream::start() {
+    if (!std::exchange(let_go, true) && !begun) desk_.send(consumer.address, id).mutable_start();
 }
 
 void Stream::go() {
@@ -173,7 +180,11 @@ void Stream::take_account(const wire::Finished& account) {
         (account.withdrawn() && stage < Stage::ending && account.round() != round_))
         return;
     if (!account.error().empty()) outcome.clear_warnings();
-    if (account.error().empty() && layout_) catch_up(layout_->band_count());
+    if (!layout_ && spec.band_bytes() > 0) layout_.emplace(layout_of(spec));
+    if (layout_)
+        catch_up(account.error().empty() ? layout_->band_count()
+                                         : std::min(account.bands(), layout_->band_count()));
+    begun |= !account.withdrawn();
     outcome.MergeFrom(account);
     if (account.withdrawn() && stage == Stage::ending) {
         outcome.set_withdrawn(false);
@@ -203,7 +214,7 @@ void Stream::handle(const Node& from, const wire::Message& event) {
     switch (event.body_case()) {
         case wire::Message::kReserved: return take_ring(event.reserved());
         case wire::Message::kDeepened: return ledger_.deepen(event.deepened().depth());
-        case wire::Message::kPrimed: primed = true; return;
+        case wire::Message::kReady: ready = event.ready(); return;
         case wire::Message::kBegun: begun = true; return;
         case wire::Message::kComputed: return expel(from, event.computed());
         case wire::Message::kExpelled: return settle(event.expelled());
@@ -223,7 +234,7 @@ void Stream::take_ring(const wire::Reserved& ring) {
     stage = began_ ? Stage::running : Stage::preloading;
     ring_ = ring;
     ledger_ = BandLedger(ring);
-    primed = ring.primed();
+    ready = ring.has_ready() ? std::optional(ring.ready()) : std::nullopt;
     begun = ring.begun();
     catch_up(ring.released());
 }
@@ -238,9 +249,9 @@ void Stream::take_failure(const Node& from, const wire::Failed& failure) {
     if (!crew.workers.contains(from.name)) return;
     const std::string account =
         failure.own_fault() ? fmt::format("{}: {}", from.name, failure.reason()) : failure.reason();
-    if (!failure.own_fault() || crew.answering() <= 1) return fail(account);
+    if (!failure.own_fault()) return fail(account);
     outcome.add_warnings(account + "; others did its work");
-    barred.insert(from.name);
+    barred[from.name] = account;
     desk_.send(from.address, id).mutable_cleanup();
     dismiss(from.name, false);
 }

@@ -54,7 +54,9 @@ public:
     /// Asks for the ring, or for a new round if there is one.
     void reserve();
     void go();
-    /// Its consumer ends it as withdrawn, unless it has begun or is one of several legs.
+    /// For one of several legs, once all are ready.
+    void start();
+    /// Its consumer ends it as withdrawn, unless it has begun.
     void withdraw();
     /// The consumer reports when it has ended.
     void fail(const std::string& reason);
@@ -72,7 +74,7 @@ public:
     [[nodiscard]] std::uint32_t pages_done() const;
     /// Why it is ending or has ended badly, if it is.
     [[nodiscard]] const std::string& failure() const {
-        return stage == Stage::finished ? outcome.error() : last_failure_;
+        return stage == Stage::finished && !outcome.withdrawn() ? outcome.error() : last_failure_;
     }
     [[nodiscard]] const BandLedger& ledger() const { return ledger_; }
 
@@ -84,14 +86,17 @@ public:
     const double cost;                   // Forecaster::cost_of()
     Stage stage = Stage::staffing;
     Crew crew;
-    std::set<std::string> barred;  // Producers that failed it by their own fault.
+    std::map<std::string, std::string> barred;  // Producers that failed it by their own fault, and how.
     std::set<std::string> contributors;
     bool seen_whole = true;  // No earlier scheduler had any of it.
-    bool primed = false;
+    std::optional<wire::Ready> ready;
     bool started = false;       // It has been told to go.
-    bool begun = false;         // Its consumer has given it its turn.
+    bool let_go = false;        // It has been told to start, in this round.
+    bool leaving = false;       // It has been told to withdraw.
+    bool begun = false;         // It can no longer be withdrawn.
     bool held = false;          // Unless it is paced, it then gets no more bands.
     bool short_handed = false;  // Its crew has changed for the worse.
+    Time covered{};             // When the cluster last had the capacity for it.
     Time staffed{};             // When it last had a producer that answers.
     wire::Released progress;
     wire::Finished outcome;

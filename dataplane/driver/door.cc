@@ -5,35 +5,42 @@
 
 namespace pressfeed::dataplane {
 
-DriverDoor::DriverDoor(Ring& ring, const std::string& name, std::chrono::milliseconds patience)
-    : ring_(ring), listener_(io::listen_local(ring_socket_name(name))) {
-    if (!listener_) io::fail("the ring '{}' is in use by another job", name);
-    thread_ = std::jthread([this, name, deadline = Clock::now() + patience] {
+DriverDoor::DriverDoor(Ring& ring, std::string name, std::chrono::milliseconds patience)
+    : ring_(ring),
+      name_(std::move(name)),
+      deadline_(Clock::now() + patience),
+      listener_(io::listen_local(ring_socket_name(name_))) {
+    if (!listener_) io::fail("the ring '{}' is in use by another job", name_);
+}
+
+// A driver sends nothing, so its socket is readable only when it has hung up.
+bool DriverDoor::has_driver() {
+    while (io::wait_readable({fd()}, std::chrono::milliseconds(0)) >= 0)
+        driver_ = driver_ ? io::Descriptor() : io::accept_local(listener_);
+    if (!driver_ && Clock::now() >= deadline_) io::fail("no driver attached to the ring '{}'", name_);
+    return static_cast<bool>(driver_);
+}
+
+void DriverDoor::let_in() {
+    if (!io::send_descriptor(driver_, ring_.descriptor())) fail_for_leaving();
+    thread_ = std::jthread([this] {
         try {
-            attend(name, deadline);
+            attend();
         } catch (const std::exception& error) {
             ring_.fail(error.what());
         }
     });
 }
 
-void DriverDoor::attend(const std::string& name, Clock::time_point deadline) {
-    io::Descriptor driver;
-    while (true) {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-        if (!driver && left.count() <= 0) io::fail("no driver attached to the ring '{}'", name);
-        const int ready =
-            io::wait_readable({stop_.fd(), driver.get(), listener_.get()}, driver ? io::kForever : left);
-        if (ready == stop_.fd()) return;
-        if (ready == listener_.get()) {
-            io::Descriptor caller = io::accept_local(listener_);
-            if (caller && !driver && io::send_descriptor(caller, ring_.descriptor()))
-                driver = std::move(caller);
-        } else if (driver) {
-            if (ring_.released() == ring_.layout().band_count()) return;
-            io::fail("the driver of the ring '{}' ended before the job did", name);
-        }
-    }
+void DriverDoor::attend() {
+    int ready = 0;
+    while ((ready = io::wait_readable({stop_.fd(), driver_.get(), listener_.get()})) == listener_.get())
+        io::accept_local(listener_);
+    if (ready == driver_.get() && ring_.released() < ring_.layout().band_count()) fail_for_leaving();
+}
+
+void DriverDoor::fail_for_leaving() const {
+    io::fail("the driver of the ring '{}' ended before the job did", name_);
 }
 
 }  // namespace pressfeed::dataplane

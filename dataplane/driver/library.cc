@@ -63,7 +63,7 @@ pf_status pf_attach(const char* name, int64_t timeout_us, pf_ring** ring) {
         for (const Clock::time_point deadline = deadline_after(timeout_us);;
              std::this_thread::sleep_for(2ms)) {
             io::Descriptor socket = io::connect_local(dataplane::ring_socket_name(name));
-            // The job's door answers at once: with the ring, or by hanging up if it has a driver already.
+            // The door answers with the ring once the job may start, or hangs up if it has a driver already.
             const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
             if (socket && io::wait_readable({socket.get()},
                                             std::clamp<std::chrono::milliseconds>(left, 50ms, 1h)) >= 0) {

@@ -58,8 +58,8 @@ void StagingFolder::require_space(std::uint64_t bytes) const {
     const fs::space_info space = fs::space(destination_);
     // Some network and user-space file systems report no capacity at all.
     if (space.capacity != 0 && space.available < bytes) {
-        fail("{}: not enough disk space: the job needs {} MiB and {} MiB are free", destination_.native(),
-             (bytes >> 20) + 1, space.available >> 20);
+        throw HostTrouble(fmt::format("{}: not enough disk space: the job needs {} MiB and {} MiB are free",
+                                      destination_.native(), (bytes >> 20) + 1, space.available >> 20));
     }
 }
 

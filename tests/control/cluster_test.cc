@@ -64,6 +64,13 @@ protected:
             return now.has(pointer) && now.text(pointer) == state;
         });
     }
+    void await_waiting(int number, const std::string& reason) const {
+        const std::string pointer = fmt::format("/jobs/{}/waits_for", number - 1);
+        await([&] {
+            const Result now = status();
+            return now.has(pointer) && now.text(pointer).find(reason) != std::string::npos;
+        });
+    }
     [[nodiscard]] Names expected() const { return print(job + Names{"--format", "null"}).hashes(); }
 
     Folder folder;
@@ -139,6 +146,7 @@ TEST_F(Cluster, JobsAreHeldCancelledAndReprinted) {
     run(printing({"--to", "press", "--rate", "20KiB/s", "--detach"}));
     await_state(1, "printing");
     run(printing({"--to", "press", "--detach"}));
+    EXPECT_CONTAINS(run(command({"hold", "1"})).err, "cannot stop in mid-run");
     EXPECT_EQ(run(command({"hold", "2"})).status, 0);
     EXPECT_EQ(run(command({"cancel", "1"})).status, 0);
     await_state(1, "cancelled");
@@ -168,9 +176,12 @@ TEST_F(Cluster, AJobTakesThePaceOfTheConsumersPrinterAndWaitsForItsDriver) {
     start_small_cluster();
     start_consumer("real", {"--ring", ring, "--printer", printer("real.toml", "bits = 1\nrate = '50MiB/s'")});
     Process client(printing({"--to", "real"}));
-    await_state(1, "printing");
+    await_waiting(1, "real's driver");
     EXPECT_EQ(status().number("/jobs/0/asked_rate"), 50 << 20);
-    EXPECT_CONTAINS(run(command({"hold", "1"})).err, "cannot stop in mid-run");
+    EXPECT_EQ(run(command({"hold", "1"})).status, 0);
+    await([&] { return status().number("/jobs/0/legs/0/ring_depth") == 0; });
+    EXPECT_EQ(run({kPressfeed, "driver", ring, "--job-wait", "100ms"}).status, 1);
+    run(command({"resume", "1"}));
     job = job + Names{"--bits", "1"};
     EXPECT_EQ(run({kPressfeed, "driver", ring, "--json"}).hashes(), expected());
     EXPECT_EQ(client.wait().hashes(), expected());
@@ -178,6 +189,72 @@ TEST_F(Cluster, AJobTakesThePaceOfTheConsumersPrinterAndWaitsForItsDriver) {
     start_consumer("other", {"--printer", printer("other.toml", "total_limit = 200")});
     EXPECT_CONTAINS(run(printing({"--to", "real:Cyan,Magenta", "--to", "other:Yellow,Black"})).err,
                     "have different printer files");
+}
+
+TEST_F(Cluster, NoPressStartsOnPartedInksUntilAllHaveTheirDrivers) {
+    start_scheduler();
+    start_producer("p1");
+    const auto ring = [](const char* name) { return fmt::format("{}-{}", name, getpid()); };
+    for (const char* name : {"one", "two"}) start_consumer(name, {"--ring", ring(name)});
+    Process client(printing({"--to", "one:Cyan,Magenta", "--to", "two:Yellow,Black"}));
+    await_waiting(1, "two's driver");
+    EXPECT_EQ(run({kPressfeed, "driver", ring("one"), "--job-wait", "500ms"}).status, 1);
+    Process first({kPressfeed, "driver", ring("one")});
+    EXPECT_EQ(run({kPressfeed, "driver", ring("two")}).status, 0);
+    EXPECT_EQ(first.wait().status, 0);
+    EXPECT_EQ(client.wait().hashes(), expected());
+}
+
+TEST_F(Cluster, AFaultyProducerOrAnUnwritableFolderLosesNoJob) {
+    start_scheduler();
+    start_consumer("press");
+    start_producer("a-bad-one", {"--cache-size", "64KiB"});
+    start_producer("p1");
+    EXPECT_CONTAINS(run(printing({"--to", "press"})).text("/warnings"), "a-bad-one: ");
+    std::filesystem::remove_all(folder / "press");
+    write_text(folder / "press", "in the way");
+    Process client(printing({"--to", "press"}));
+    await_waiting(2, "Not a directory");
+    std::filesystem::remove(folder / "press");
+    EXPECT_EQ(client.wait().hashes(), expected());
+}
+
+TEST_F(Cluster, APacedJobWhoseCapacityHasGoneLetsOthersPass) {
+    start_small_cluster();
+    start_producer("p2");
+    run(printing({"--to", "press", "--rate", "300KiB/s", "--detach"}));
+    run(printing({"--to", "press", "--rate", "150MiB/s", "--detach"}));
+    await_state(2, "preparing");
+    kill(nodes.at("p2").pid(), SIGKILL);
+    await_waiting(2, "capacity");
+    run(command({"cancel", "1"}));
+    EXPECT_EQ(run(printing({"--to", "press"})).hashes(), expected());
+    EXPECT_EQ(status().text("/jobs/1/state"), "queued");
+    start_producer("p2");
+    await_state(2, "done");
+}
+
+TEST_F(Cluster, AStoppedConsumersWaitingJobsKeepTheirInputs) {
+    start_scheduler();
+    start_producer("p1");
+    const auto start_sharing = [&](const char* name) {
+        start(name, {"consumer", "--name", name, "--format", "null", "--scheduler", address, "--cache",
+                     folder / "cache", "--cache-size", "4MiB"});
+        await([&] { return run(command(Names{"estimate", "--to", name} + job)).status == 0; });
+    };
+    for (const char* name : {"press", "other"}) start_sharing(name);
+    run(printing({"--to", "press", "--rate", "2KiB/s", "--detach"}));
+    run(printing({"--to", "press", "--detach"}));
+    await_state(1, "printing");
+    kill(nodes.at("press").pid(), SIGTERM);
+    EXPECT_EQ(nodes.at("press").wait().status, 0);
+    EXPECT_EQ(status().text("/jobs/0/error"), "the consumer press was stopped");
+    for (const std::uint32_t height : {800, 801}) {
+        job[0] = write_tiff(folder / "a.tif", noise({600, height}, 3));
+        await([&] { return run(printing({"--to", "other"})).status == 0; });
+    }
+    start_sharing("press");
+    await_state(2, "done");
 }
 
 TEST_F(Cluster, AJobMovesToANearerProducerAndKeepsASpare) {
@@ -240,11 +317,11 @@ TEST_F(Cluster, AJobCannotChooseAPath) {
     wire::Message message;
     wire::Job& sent = *message.mutable_submit()->mutable_job() = control::plan_job(request).job;
     const io::Interrupts interrupts;
-    EXPECT_CONTAINS(client.follow(message, {interrupts}).error(), "opens no path that a job names");
+    EXPECT_CONTAINS(client.run({message}, interrupts).error(), "opens no path that a job names");
     const control::OfferedInputs inputs(sent, "127.0.0.1", nullptr);
-    EXPECT_EQ(client.follow(message, {interrupts}).error(), "");
+    EXPECT_EQ(client.run({message}, interrupts).error(), "");
     sent.mutable_pages(0)->set_stem("../chosen/a");
-    EXPECT_CONTAINS(client.follow(message, {interrupts}).error(), "is not a plain file name");
+    EXPECT_CONTAINS(client.run({message}, interrupts).error(), "is not a plain file name");
     io::Interrupts::release();
     for (const int ignored : {SIGPIPE, SIGXFSZ})
         std::signal(ignored, SIG_DFL);  // Later tests' programs inherit it.
@@ -271,11 +348,11 @@ TEST_F(Cluster, DeadlinesAndPrioritiesOrderTheQueueAndStatusSaysWhenEachIsDone) 
     const Names slow{"--to", "press", "--rate", "2160B/s", "--detach"};  // 1,000 s
     run(printing(slow));
     await_state(1, "printing");
-    run(printing(slow));
+    run(printing({"--to", "press", "--rate", "1080B/s", "--detach"}));
     run(printing(slow + Names{"--deadline", "3200s"}));
     run(printing(slow + Names{"--priority", "1", "--deadline", "1min"}));
     const Result now = status();
-    for (const auto& [index, seconds] : std::map<int, double>{{0, 1000}, {3, 2000}, {2, 3000}, {1, 4000}})
+    for (const auto& [index, seconds] : std::map<int, double>{{0, 1000}, {3, 2000}, {2, 3000}, {1, 5000}})
         EXPECT_NEAR(now.number(fmt::format("/jobs/{}/seconds_left", index)), seconds, 150);
     EXPECT_EQ(now.text("/jobs/2/late"), "false");
     EXPECT_EQ(now.text("/jobs/3/late"), "true");
@@ -329,8 +406,13 @@ TEST_F(Cluster, AStreamPrintsAsItsFileDoes) {
     const Names streamed{"print", "--json", "-", "--width", "2in"};
     EXPECT_EQ(piped(command(streamed + Names{"--to", "press"})).hashes(), expected());
     EXPECT_EQ(piped(Names{kPressfeed} + streamed + Names{"--format", "null"}).hashes(), expected());
+    write_text(job[0], image + image);
+    EXPECT_CONTAINS(
+        piped(command(streamed + Names{"--to", "press", "--rate", "3MiB/s", "--reaction", "1s"})).out,
+        "gap_seconds");
     write_text(job[0], image.substr(0, image.size() - 9));
-    EXPECT_CONTAINS(piped(command(streamed + Names{"--to", "press"})).err, "ends before its image does");
+    EXPECT_CONTAINS(piped(command(streamed + Names{"--to", "press"})).err,
+                    "pressfeed: standard input: the stream ends before its image does");
 }
 
 TEST_F(Cluster, AStandbyTakesOverThroughEtcd) {

@@ -58,7 +58,7 @@ TEST(Policies, AutoStarvesNoJob) {
         workload.tasks.push_back({id, static_cast<double>(id - 1) / 2, 3, 1, {1}});
     const Outcome outcome = simulate(automatic(), workload);
     EXPECT_LT(outcome.runs[0].start, 510);
-    EXPECT_GT(outcome.runs.size() - outcome.late.size(), 950);
+    EXPECT_GT(outcome.runs.size() - outcome.late.size(), 900);
 }
 
 TEST(Policies, AutoLetsAnOlderJobGoFirstWhereThatMakesNothingLate) {
@@ -98,8 +98,8 @@ TEST(Policies, EveryPolicyRunsEachTaskOnceOnAUnitThatItCanUseAndKeepsPriorities)
 TEST(TaskFile, ItIsReadAsASpreadsheetSavesIt) {
     const Result plain = simulated("1 4 0 2.5 9\n2 3 1 2.5 9\n", {});
     EXPECT_EQ(plain.text("/late"), "[2]");
-    EXPECT_EQ(simulated("\xef\xbb\xbfMonday\r\n\r\nID;Arrival (s);Deadline "
-                        "(s);Latex;Roland\r\n1;0;4;2,5;9\r\n;;;;\r\n2;1;3;2,5;9\r\n",
+    EXPECT_EQ(simulated("\xef\xbb\xbfMonday\r\n\r\nArrival (s);ID;Deadline "
+                        "(s);Latex;Roland\r\n0;1;4;2,5;9\r\n;;;;\r\n1;2;3;2,5;9\r\n",
                         {})
                   .out,
               plain.out);

@@ -248,6 +248,7 @@ void ModelCluster::consume(Node& node, const Message& command) {
     if (!node.rings.contains(id) || node.rings.at(id).account) return;
     Ring& ring = node.rings.at(id);
     if (command.has_go() && std::ranges::count(node.turns, id) == 0) node.turns.push_back(id);
+    ring.may_start |= command.has_start();
     if (command.has_withdraw() && !ring.begun) end(node, id, "it was held", true);
     const wire::Compute& attempt = command.expel().attempt();
     if (!command.has_expel() || attempt.round() != ring.round) return;
@@ -256,7 +257,6 @@ void ModelCluster::consume(Node& node, const Message& command) {
     result.set_ticket(attempt.ticket());
     if (attempt.band() < ring.released || !ring.bands.emplace(attempt.band(), attempt.slot()).second)
         result.set_outcome(wire::Expelled::DUPLICATE);
-    if (ring.bands.contains(0)) node.say(id).mutable_primed();
 }
 
 void ModelCluster::reserve(Node& node, std::uint64_t id, const wire::Reserve& order) const {
@@ -264,6 +264,7 @@ void ModelCluster::reserve(Node& node, std::uint64_t id, const wire::Reserve& or
         return end(node, id, "the consumer no longer has the job");
     Ring& ring = node.rings[id];
     ring.round = order.round();
+    ring.may_start |= order.job().legs_size() == 1;
     if (ring.account) return end(node, id, {});
     wire::Reserved& reserved = *node.say(id).mutable_reserved();
     reserved.set_bands(plan_.bands);
@@ -271,7 +272,7 @@ void ModelCluster::reserve(Node& node, std::uint64_t id, const wire::Reserve& or
     reserved.set_slots(12);
     reserved.set_round(ring.round);
     reserved.set_released(ring.released);
-    reserved.set_primed(ring.released > 0 || ring.bands.contains(0));
+    if (ring.ready) reserved.mutable_ready();
     reserved.set_begun(ring.begun);
     reserved.mutable_in_ring()->insert(ring.bands.begin(), ring.bands.end());
 }
@@ -280,7 +281,10 @@ void ModelCluster::print(Node& node) {
     if (node.turns.empty()) return;
     const std::uint64_t id = node.turns.front();
     Ring& ring = node.rings.at(id);
-    if (ring.bands.erase(ring.released) == 0) return;
+    if (!ring.bands.contains(ring.released)) return;
+    if (!ring.may_start && !std::exchange(ring.ready, true)) node.say(id).mutable_ready();
+    if (!ring.may_start) return;
+    ring.bands.erase(ring.released);
     if (!std::exchange(ring.begun, true)) node.say(id).mutable_begun();
     require(printed_[id]++ == ring.released, "a band was printed twice");
     wire::Released& news = *node.say(id).mutable_released();

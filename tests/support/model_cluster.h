@@ -31,6 +31,8 @@ private:
         std::uint64_t round = 0;
         control::BandNumber released = 0;
         std::map<control::BandNumber, control::Slot> bands;
+        bool ready = false;
+        bool may_start = false;
         bool begun = false;
         std::optional<wire::Finished> account;
     };
