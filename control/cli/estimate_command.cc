@@ -14,7 +14,7 @@ namespace pressfeed::control {
 namespace {
 
 // To load the program, to sample the colour grid and to end, on the standard processor.
-constexpr double kCommandWork = 0.025;
+constexpr double kCommandWork = 0.038;
 
 /// Asks a scheduler that knows this host as one producer and one consumer.
 wire::Forecast forecast_here(wire::Job job, const wire::Host& host, const ClusterOptions& own) {

@@ -40,6 +40,7 @@ wire::Source source_of(const document::PageProfile& profile) {
                           std::uint64_t{picture.width()} * picture.height() * picture.uses());
     source.set_stored_bytes(profile.content_bytes());
     source.set_painted(profile.painted());
+    source.set_transparent(profile.transparency());
     return source;
 }
 

@@ -4,24 +4,42 @@
 
 namespace pressfeed::control {
 
-// From `bench/forecasts`, which fits them.
+// From two runs of `bench/planning fit`. It has no grey pages, spots or patterns, whose figures are guesses.
 const std::array<FeatureFacts, kFeatures> kFeatureFacts{{
-    {"streams", 1e-3, false},           {"pages", 5e-4, false},
-    {"screened_samples", 2e-11, false}, {"deep_samples", 1e-11, false},
-    {"uneven_samples", 2e-11, false},   {"stitched_samples", 1.5e-11, false},
-    {"widened_samples", 5e-11, false},  {"cubic_samples", 3e-11, false},
-    {"edge_samples", 4e-9, false},      {"rgb_pixels", 9e-10, false},
-    {"other_pixels", 1e-10, false},     {"read_bytes", 1e-10, false},
-    {"reduced_bytes", 1e-10, false},    {"turned_bytes", 3e-10, false},
-    {"unpacked_bytes", 2e-9, false},    {"copied_bytes", 5e-11, false},
-    {"pattern_bytes", 3e-11, false},    {"jpeg_samples", 5e-10, true},
-    {"jpeg_bytes", 5e-9, true},         {"progressive_bytes", 2e-8, true},
-    {"png_bytes", 1.5e-9, true},        {"png_stored_bytes", 4e-9, true},
-    {"interpreters", 5e-2, true},       {"drawn_pages", 3e-3, false},
-    {"content_bytes", 2e-7, false},     {"picture_pixels", 3e-8, false},
-    {"painted_pixels", 3e-9, false},    {"black_pixels", 3e-11, false},
-    {"grey_pixels", 1e-10, false},      {"colour_pixels", 4e-10, false},
-    {"spot_pixels", 4e-9, false},       {"document_samples", 1e-11, false},
+    {"streams", 2.1e-3},
+    {"pages", 9.5e-4},
+    {"screened_samples", 2.9e-11},
+    {"deep_samples", 4.1e-11},
+    {"uneven_samples", 3.9e-12},
+    {"stitched_samples", 1.3e-11},
+    {"widened_samples", 5.4e-11},
+    {"cubic_samples", 7.8e-11},
+    {"edge_samples", 3.3e-9},
+    {"rgb_pixels", 2.7e-9},
+    {"other_pixels", 3.0e-10},
+    {"read_bytes", 1.6e-10},
+    {"reduced_bytes", 7.6e-11},
+    {"turned_bytes", 7.6e-10},
+    {"unpacked_bytes", 2.0e-9},
+    {"copied_bytes", 1.5e-10},
+    {"pattern_bytes", 3.0e-11},
+    {"jpeg_samples", 2.4e-11, FeatureFacts::alone},
+    {"jpeg_bytes", 1.4e-8, FeatureFacts::alone},
+    {"progressive_bytes", 3.7e-8, FeatureFacts::alone},
+    {"png_bytes", 1.6e-9, FeatureFacts::alone},
+    {"png_stored_bytes", 6.4e-9, FeatureFacts::alone},
+    {"interpreters", 8.7e-2, FeatureFacts::start},
+    {"drawn_pages", 7.1e-3},
+    {"content_bytes", 5.1e-7},
+    {"picture_pixels", 2.6e-8},
+    {"painted_pixels", 1.1e-9},
+    {"black_pixels", 8.0e-11},
+    {"grey_pixels", 1.0e-10},
+    {"colour_pixels", 7.8e-10},
+    {"spot_pixels", 1.5e-8},
+    {"document_samples", 1.2e-11},
+    {"colour_links", 6.4e-2, FeatureFacts::start},
+    {"transparent_pixels", 1.1e-8},
 }};
 
 namespace {
@@ -120,6 +138,7 @@ void add_drawing(const wire::Page& page, const InkCounts& inks, Features& sum) {
         add_layer(plan.drawing().depth(), 1);
         sum[picture_pixels] += real(source.pixels());
         sum[painted_pixels] += pixels * source.painted();
+        sum[transparent_pixels] += source.transparent() ? pixels : 0;
     } else {
         sum[copied_bytes] += pixels * inks.bytes;
     }
@@ -149,6 +168,9 @@ Features features_of(const wire::Job& job) {
     sum[streams] = 1;
     sum[interpreters] = job.setups().empty() ? 0 : 1;
     for (const wire::Page& page : job.pages()) add_page(job, page, inks, sum);
+    const bool managed = std::any_of(job.setups().begin(), job.setups().end(),
+                                     [](const auto& setup) { return setup.managed(); });
+    sum[colour_links] = managed && sum[colour_pixels] + sum[spot_pixels] > 0 ? 1 : 0;
     return sum;
 }
 

@@ -39,18 +39,27 @@ enum class Feature {
     colour_pixels,
     spot_pixels,
     document_samples,
+    colour_links,
+    transparent_pixels,
     count
 };
 constexpr std::size_t kFeatures = static_cast<std::size_t>(Feature::count);
 
 struct FeatureFacts {
+    enum Kind {
+        shared,  // Any number of threads share it.
+        alone,   // One thread does it, on every producer that has a part of the page.
+        start,   // Each interpreter does it before its first page.
+    };
+
     const char* name;
     double seconds;  // For each, on the standard processor, before anything is learned.
-    bool alone;      // One thread does it, on every producer that has a part of the page.
+    Kind kind = shared;
 };
 extern const std::array<FeatureFacts, kFeatures> kFeatureFacts;
 
 struct Features : std::array<double, kFeatures> {
+    double operator[](Feature feature) const { return at(static_cast<std::size_t>(feature)); }
     double& operator[](Feature feature) { return at(static_cast<std::size_t>(feature)); }
 };
 

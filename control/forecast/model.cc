@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint32_t kVersion = 1;
 // A built-in figure counts as much as this many jobs that consist of its feature alone.
-constexpr double kTrust = 0.1;
+constexpr double kTrust = 0.25;
 constexpr double kMemoryJobs = 1000;
 
 }  // namespace
@@ -31,15 +31,17 @@ CostModel::CostModel(const wire::Learned& learned) : jobs_(learned.jobs()) {
 }
 
 Work CostModel::work_of(const Features& features) const {
-    Work work;
+    std::array<double, 3> sums{};
     for (std::size_t i = 0; i < kFeatures; ++i)
-        (kFeatureFacts[i].alone ? work.alone : work.shared) += features.at(i) * seconds_[i];
-    return work;
+        sums.at(kFeatureFacts[i].kind) += features.at(i) * seconds_[i];
+    const double drawn = features[Feature::drawn_pages];
+    return {sums[0], sums[1], sums[2], drawn > 0 ? sums[0] / drawn : 0};
 }
 
-void CostModel::learn(Features features, std::size_t producers, double work) {
-    for (std::size_t i = 0; i < kFeatures; ++i)
-        features.at(i) *= kFeatureFacts[i].alone ? static_cast<double>(producers) : 1;
+void CostModel::learn(Features features, double producers, double threads, double work) {
+    const std::array copies{1.0, producers,
+                            std::max(producers, std::min(threads, features[Feature::drawn_pages]))};
+    for (std::size_t i = 0; i < kFeatures; ++i) features.at(i) *= copies.at(kFeatureFacts[i].kind);
     const double forecast = work_of(features).total();
     // A freak must not undo what many jobs have shown.
     work = std::clamp(work, forecast / 3, forecast * 3);

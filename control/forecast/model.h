@@ -6,11 +6,14 @@ namespace pressfeed::control {
 /// Work is counted in seconds of a standard processor: one that renders the reference job at this rate.
 constexpr double kStandardBytesPerSecond = 2.5e9;
 
+/// By FeatureFacts::Kind.
 struct Work {
-    [[nodiscard]] double total() const { return shared + alone; }
+    [[nodiscard]] double total() const { return shared + alone + start; }
 
-    double shared = 0;  // Any number of threads share it.
-    double alone = 0;   // See FeatureFacts.
+    double shared = 0;
+    double alone = 0;
+    double start = 0;
+    double page = 0;  // A drawn page's part of `shared`, on average.
 };
 
 /// Forecasts a job's work from its features, and learns from what jobs took: least squares on relative
@@ -21,8 +24,8 @@ public:
     explicit CostModel(const wire::Learned& learned);
 
     [[nodiscard]] Work work_of(const Features& features) const;
-    /// The job took so much work on so many producers.
-    void learn(Features features, std::size_t producers, double work);
+    /// The job took so much work on so many producers, with so many threads together.
+    void learn(Features features, double producers, double threads, double work);
     [[nodiscard]] wire::Learned learned() const;
     [[nodiscard]] const std::array<double, kFeatures>& seconds() const { return seconds_; }
     [[nodiscard]] std::uint64_t jobs() const { return jobs_; }

@@ -111,8 +111,11 @@ void Scheduler::learn_from(const Job& job) {
         if (!job.record.job().queued() || !stream.seen_whole || !stream.outcome.error().empty() ||
             stream.outcome.work() <= 0)
             continue;
+        double threads = 0;
+        for (const auto& [name, count] : stream.contributors) threads += count;
         forecaster_.model.learn(job.streams.size() == 1 ? job.profile.features : features_of(stream.spec),
-                                stream.contributors.size(), stream.outcome.work());
+                                static_cast<double>(stream.contributors.size()), threads,
+                                stream.outcome.work());
         learned_ = true;
     }
 }

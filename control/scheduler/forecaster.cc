@@ -58,8 +58,10 @@ double Forecaster::seconds_for(const Profile& job, const Node& consumer) const {
 // A press waits for what comes before the first row.
 Work Forecaster::running_work(const Profile& job) const {
     Features running = job.features;
-    running[Feature::streams] = running[Feature::interpreters] = 0;
-    return model.work_of(running);
+    running[Feature::streams] = 0;
+    Work work = model.work_of(running);
+    work.start = 0;
+    return work;
 }
 
 double Forecaster::cost_of(const wire::Job& spec, const Profile& job) const {
@@ -68,8 +70,7 @@ double Forecaster::cost_of(const wire::Job& spec, const Profile& job) const {
 
 double Forecaster::most_rate(const wire::Job& spec, const Profile& job) const {
     // A turned image is decoded before it prints, and a document can be spooled.
-    Features features = job.features;
-    if (features[Feature::turned_bytes] > 0 || !spec.setups().empty() || fits_ring(spec, job))
+    if (job.features[Feature::turned_bytes] > 0 || !spec.setups().empty() || fits_ring(spec, job))
         return HUGE_VAL;
     double fastest = 0;
     for (const Known& known : producers_) fastest = std::max(fastest, known.renderer.speed);

@@ -209,7 +209,7 @@ void Stream::handle(const Node& from, const wire::Message& event) {
     if (const double seconds = event.preloaded().processor_seconds() + event.computed().processor_seconds();
         seconds > 0) {
         outcome.set_work(outcome.work() + seconds * speed_of(from.facts.about()));
-        if (event.has_preloaded()) contributors.insert(from.name);
+        if (event.has_preloaded()) contributors[from.name] = from.facts.threads();
     }
     switch (event.body_case()) {
         case wire::Message::kReserved: return take_ring(event.reserved());

@@ -86,9 +86,9 @@ public:
     const double cost;                   // Forecaster::cost_of()
     Stage stage = Stage::staffing;
     Crew crew;
-    std::map<std::string, std::string> barred;  // Producers that failed it by their own fault, and how.
-    std::set<std::string> contributors;
-    bool seen_whole = true;  // No earlier scheduler had any of it.
+    std::map<std::string, std::string> barred;   // Producers that failed it by their own fault, and how.
+    std::map<std::string, double> contributors;  // Those that have loaded it, and their threads.
+    bool seen_whole = true;                      // No earlier scheduler had any of it.
     std::optional<wire::Ready> ready;
     bool started = false;       // It has been told to go.
     bool let_go = false;        // It has been told to start, in this round.

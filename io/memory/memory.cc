@@ -25,23 +25,29 @@ std::size_t whole_pages(std::size_t bytes) {
     return round_up(bytes, bytes >= kHugePageBytes / 2 ? kHugePageBytes : sysconf(_SC_PAGESIZE));
 }
 
-/// Maps `fd`, or private memory if that is -1, at an address where huge pages can be used.
-Bytes map(std::size_t bytes, int fd) {
-    const std::size_t spare = bytes % kHugePageBytes == 0 ? kHugePageBytes : 0;
-    void* room = mmap(nullptr, bytes + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED) fail_to_get(bytes);
-    const std::size_t skipped = spare == 0 ? 0 : -reinterpret_cast<std::uintptr_t>(room) % spare;
+/// Moves a mapping to the start of a huge page, if it can.
+void* align(void* mapping, std::size_t bytes) {
+    void* room = mmap(nullptr, bytes + kHugePageBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return mapping;
+    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(room) % kHugePageBytes;
     std::uint8_t* start = static_cast<std::uint8_t*>(room) + skipped;
     if (skipped > 0) munmap(room, skipped);
-    if (spare > 0) munmap(start + bytes, spare - skipped);
+    munmap(start + bytes, kHugePageBytes - skipped);
+    return mremap(mapping, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED ? mapping
+                                                                                             : start;
+}
 
-    const int flags = MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-    if (mmap(start, bytes, PROT_READ | PROT_WRITE, flags, fd, 0) == MAP_FAILED) {
-        munmap(start, bytes);
-        fail_to_get(bytes);
-    }
-    if (spare > 0) madvise(start, bytes, MADV_HUGEPAGE);
-    return {start, bytes};
+/// Maps `fd`, or private memory if that is -1, at an address where huge pages can be used.
+Bytes map(std::size_t bytes, int fd) {
+    // Not straight into a reserved range: a failed MAP_FIXED leaves a hole there, which another thread may
+    // take.
+    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+    if (start == MAP_FAILED) fail_to_get(bytes);
+    if (bytes % kHugePageBytes != 0) return {static_cast<std::uint8_t*>(start), bytes};
+    if (reinterpret_cast<std::uintptr_t>(start) % kHugePageBytes != 0) start = align(start, bytes);
+    madvise(start, bytes, MADV_HUGEPAGE);
+    return {static_cast<std::uint8_t*>(start), bytes};
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ void Marks::add(const Picture& picture, const Matrix& matrix) {
 }
 
 double painted_by(const Marks& marks, double area) {
-    double painted = (marks.transparency ? 5.0 / 3 : 0) + (marks.shadings ? 1 : 0);
+    double painted = marks.shadings ? 1 : 0;
     for (const auto& [object, placed] : marks.pictures)
         painted += static_cast<double>(placed.picture.uses()) *
                    (placed.largest.area() < area ? placed.largest.area() / area : 1);
@@ -45,7 +45,9 @@ double weight_of(const Marks& marks, double area) {
     for (const auto& [object, placed] : marks.pictures)
         weight += static_cast<double>(placed.picture.uses()) * placed.picture.width() *
                   placed.picture.height() / 2e4;
-    return weight + area / kLetter * ((marks.depth == COLOUR ? 30 : 0) + 300 * painted_by(marks, area));
+    return weight + area / kLetter *
+                        ((marks.depth == COLOUR ? 30 : 0) + (marks.transparency ? 500 : 0) +
+                         300 * painted_by(marks, area));
 }
 
 }  // namespace pressfeed::rip::interpreter

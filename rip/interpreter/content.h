@@ -75,7 +75,7 @@ struct Content {
     std::vector<Parting> partings;
 };
 
-/// How many times pictures, shadings and transparency cover a page of this area.
+/// How many times pictures and shadings cover a page of this area.
 double painted_by(const Marks& marks, double area);
 /// Ranks what is drawn by its work, for a page of this area.
 double weight_of(const Marks& marks, double area);

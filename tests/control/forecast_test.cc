@@ -32,7 +32,7 @@ TEST(CostModel, ItLearnsEachFeaturesCostAndKeepsIt) {
     double work = 0;
     for (int jobs = 0; jobs < 100; ++jobs) {
         const Features features = job(work);
-        model.learn(features, 1, work);
+        model.learn(features, 1, 1, work);
     }
     const CostModel restored(model.learned());
     for (int jobs = 0; jobs < 20; ++jobs) {
