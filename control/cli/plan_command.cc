@@ -76,26 +76,29 @@ Service measure_here(const Value& file) {
     std::ranges::transform(jobs, requests.begin(), request_of);
     const wire::Host host = measure_host();
     Service service{.producer = {speed_of(host), static_cast<double>(host.processors())}};
-    Submitter submitter({});
+    Submitter submitter({{.processes = true}});  // As in a cluster, bands are then checksummed.
+    service.start_seconds = 0;
     double shares = 0;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
-        std::vector<wire::Finished> runs;
-        // The first run builds tables that a cluster keeps, which matters to a short job.
+        std::vector<Report> runs;
         for (double seconds = 0; runs.size() < 5 && seconds < 3;) {
             const Report report = submitter.submit({}, [&](const Press&) { return plan_job(requests[i]); });
             if (!report.result.error().empty()) jobs[i].refuse(report.result.error());
-            runs.push_back(report.result);
+            runs.push_back(report);
             seconds += report.seconds;
         }
-        std::ranges::sort(runs, {}, &wire::Finished::work);
+        std::ranges::sort(runs, {}, [](const Report& run) { return run.result.work(); });
+        const Report& usual = runs[(runs.size() - 1) / 2];
         const Value* given = jobs[i].find("share");
         const double share = given == nullptr ? 1 : given->share(0.001, 1e9) * 100;
-        service.work += share * runs[(runs.size() - 1) / 2].work();
-        service.bytes += share * static_cast<double>(runs[0].bytes());
+        service.work += share * usual.result.work();
+        service.start_seconds += share * usual.first_band_seconds;
+        service.bytes += share * static_cast<double>(usual.result.bytes());
         shares += share;
     }
     service.work /= shares;
     service.bytes /= shares;
+    service.start_seconds /= shares;
     return service;
 }
 
@@ -140,7 +143,7 @@ Load load_of(const std::vector<PrinterKind>& printers, const Service& service, d
     Load load{0,
               0,
               service.start_seconds,
-              {service.work / service.producer.processors, service.bytes / link,
+              {service.work / service.producer.processors / kEfficiency, service.bytes / link,
                reading_work(service.bytes, false) / service.producer.speed / service.producer.processors}};
     double asks = 0;
     double paced = 0;  // Jobs a second, while all are printing.

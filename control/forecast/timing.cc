@@ -14,7 +14,6 @@ double reading_work(double bytes, bool stores) { return bytes * (stores ? 5e-10 
 
 double seconds_on(const Work& work, double bytes, std::span<const Renderer> group, const Reader& reader) {
     constexpr double kStartSeconds = 0.002;
-    constexpr double kEfficiency = 0.87;  // Messages and waking take the rest.
     constexpr double kSlowPage = 0.4;
     if (group.empty()) return HUGE_VAL;
     double power = 0;

@@ -7,6 +7,9 @@
 
 namespace pressfeed::control {
 
+/// Of a busy producer's processors, what goes to jobs' work. Messages and waking take the rest.
+constexpr double kEfficiency = 0.87;
+
 /// A producer, as far as a forecast goes.
 struct Renderer {
     double speed = 1;  // Of each of its processors, where the standard one's is 1.

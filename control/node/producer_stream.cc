@@ -35,7 +35,7 @@ void ProducerStream::preload_again() {
 
 void ProducerStream::compute(const wire::Compute& task) {
     const std::lock_guard lock(mutex_);
-    tasks_.emplace(task.band(), task);
+    tasks_.emplace(task.band(), std::pair(task, Clock::now()));
     queued_.notify_one();
 }
 
@@ -138,13 +138,14 @@ void ProducerStream::work(std::size_t thread) {
             (thread >= tuner_.in_flight() ? retuned_ : queued_).wait(lock);
             continue;
         }
-        const wire::Compute task = tasks_.extract(tasks_.begin()).mapped();
+        const std::pair task = tasks_.extract(tasks_.begin()).mapped();
         lock.unlock();
         const Clock::time_point start = Clock::now();
         std::size_t bytes = 0;
-        reporting_failure([&] { bytes = render(thread, task); });
+        reporting_failure([&] { bytes = render(thread, task.first); });
         const double seconds = seconds_since(start);
         lock.lock();
+        sample_.latency_seconds += seconds_since(task.second);
         if (bytes > 0) tune(bytes, seconds);
     }
 }
@@ -189,7 +190,7 @@ void ProducerStream::tune(std::size_t bytes, double render_seconds) {
     sample_.bytes += static_cast<double>(bytes);
     sample_.render_seconds += render_seconds;
     sample_.backlog += tasks_.empty() ? 0 : 1;
-    if (++sampled_bands_ < 2 * tuner_.in_flight() || seconds_since(sampled_) < kSampleSeconds) return;
+    if (++sampled_bands_ < tuner_.in_flight() || seconds_since(sampled_) < kSampleSeconds) return;
     sample_.seconds = seconds_since(std::exchange(sampled_, Clock::now()));
     sample_.backlog /= std::exchange(sampled_bands_, 0);
     sample_.fetch_seconds = inputs_.fetching.take_seconds();

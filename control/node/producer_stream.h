@@ -67,7 +67,8 @@ private:
     std::mutex mutex_;
     std::condition_variable queued_;
     std::condition_variable retuned_;  // For the threads that are not wanted at present.
-    std::multimap<dataplane::BandNumber, wire::Compute> tasks_;
+    std::multimap<dataplane::BandNumber, std::pair<wire::Compute, dataplane::Clock::time_point>>
+        tasks_;  // And when each came.
     bool stopped_ = false;
     Tuner tuner_;
     Tuner::Sample sample_;

@@ -13,7 +13,7 @@ constexpr std::size_t kActiveJobs = 2;  // On one consumer.
 // ahead.
 constexpr double kLeadSeconds = 10;
 // Of those with no deadline and no priority, the policy sees only the oldest.
-constexpr std::size_t kPlainJobsShown = 32;
+constexpr std::size_t kPlainJobsShown = 8;
 
 bool is_plain(const wire::Job& job) { return job.deadline_seconds() == 0 && job.priority() == 0; }
 

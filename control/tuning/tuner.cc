@@ -60,8 +60,8 @@ void Tuner::take(const Sample& sample) {
     if (round_.size() < kRound) return;
     Sample sum;
     for (const Sample& each : round_) {
-        for (double Sample::*part :
-             {&Sample::seconds, &Sample::bytes, &Sample::render_seconds, &Sample::processor_seconds})
+        for (double Sample::*part : {&Sample::seconds, &Sample::bytes, &Sample::fetch_seconds,
+                                     &Sample::processor_seconds, &Sample::latency_seconds})
             sum.*part += each.*part;
         sum.backlog += each.backlog / kRound;
     }
@@ -79,12 +79,12 @@ bool Tuner::switch_stages(const Sample& sum) {
     }
     // Fetching wants a queue because it blocks, and sealing when bands wait and a processor could be had for
     // it.
-    const auto blocks = [](const Sample& each) { return each.fetch_seconds > 0.1 * each.seconds; };
+    // Inputs come in runs that last many bands, so fetching is judged by the whole round.
+    const bool blocks = sum.fetch_seconds > (fetch_queued_ ? 0.02 : 0.1) * sum.seconds;
     const auto holds_up = [this](const Sample& each) {
         return overloaded(each) && each.seal_seconds > 0.1 * each.render_seconds && in_flight_ < processors_;
     };
-    if (fetch_queued_ ? always(std::not_fn(blocks)) : always(blocks))
-        return fetch_queued_ = !fetch_queued_, true;
+    if (fetch_queued_ != blocks) return fetch_queued_ = !fetch_queued_, true;
     if (seal_queued_ && always(std::not_fn(holds_up))) return seal_queued_ = false, true;
     if (seal_queued_ || !always(holds_up) || !seal_patience_.is_up()) return false;
     direct_rate_ = rate;
@@ -94,13 +94,15 @@ bool Tuner::switch_stages(const Sample& sum) {
 void Tuner::search(const Sample& sum) {
     if (powers_.empty()) {
         // More bands in flight can only help while some wait and processors are idle.
-        const bool blocked = overloaded(sum) && sum.processor_seconds < 0.7 * threads_ * sum.seconds;
+        const bool blocked = overloaded(sum) && sum.processor_seconds < 0.8 * threads_ * sum.seconds;
         if ((!blocked && in_flight_ == threads_) || !search_patience_.is_up()) return;
         const std::uint32_t step = (threads_ + 1) / 2;
         const std::uint32_t least = std::clamp(in_flight_, threads_ + step, most_ - step) - step;
         to_try_ = {least, least + step, least + 2 * step};
     }
-    powers_[in_flight_] = sum.bytes / sum.seconds / (sum.render_seconds / sum.bytes);
+    // Each band in flight holds memory, so of two that do as well, the lower is better.
+    const double thrift = 1 - 0.04 * in_flight_ / threads_;
+    powers_[in_flight_] = sum.bytes / sum.seconds / (sum.latency_seconds / sum.bytes) * thrift;
     std::erase(to_try_, in_flight_);
     if (!to_try_.empty()) return static_cast<void>(in_flight_ = to_try_.front());
 

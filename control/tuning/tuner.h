@@ -30,6 +30,7 @@ public:
         double render_seconds = 0;
         double seal_seconds = 0;
         double processor_seconds = 0;
+        double latency_seconds = 0;  // Of each band, from its Compute, and so with its wait for a thread.
     };
 
     /// It renders with `threads` bands in flight, or with more where they wait. There are `processors`.

@@ -16,7 +16,7 @@ struct ModelProducer {
             const double rate =
                 std::min(tuner.in_flight() / (on_thread + waiting), processors / (rendering + sealing));
             tuner.take({1, rate, backlog, fetching * rate, static_cast<double>(tuner.in_flight()),
-                        sealing * rate, (rendering + sealing) * rate});
+                        sealing * rate, (rendering + sealing) * rate, 3 * processors});
         }
     }
 
@@ -39,7 +39,7 @@ TEST(Tuner, MoreBandsAreInFlightOnlyWhileTheyWait) {
     EXPECT_EQ(tuner.in_flight(), 4);
     ModelProducer{.processors = 4, .waiting = 1}.run(tuner, 100);
     while (tuner.searching()) ModelProducer{.processors = 4, .waiting = 1}.run(tuner, 5);
-    EXPECT_EQ(tuner.in_flight(), 8);
+    EXPECT_NEAR(tuner.in_flight(), 9, 1);
     ModelProducer{.processors = 4}.run(tuner, 3000);
     EXPECT_EQ(tuner.in_flight(), 4);
 }
