@@ -57,15 +57,16 @@ bool Tuner::always(Test test) const {
 
 void Tuner::take(const Sample& sample) {
     round_.push_back(sample);
-    if (round_.size() < kRound) return;
+    // Powers a few percent apart are compared, which takes longer than to see a trend.
+    if (round_.size() < (to_try_.empty() ? kRound : 2 * kRound)) return;
     Sample sum;
     for (const Sample& each : round_) {
         for (double Sample::*part : {&Sample::seconds, &Sample::bytes, &Sample::fetch_seconds,
                                      &Sample::processor_seconds, &Sample::latency_seconds})
             sum.*part += each.*part;
-        sum.backlog += each.backlog / kRound;
+        sum.backlog += each.backlog / static_cast<double>(round_.size());
     }
-    const bool switched = options_.staging == Staging::automatic && powers_.empty() && switch_stages(sum);
+    const bool switched = options_.staging == Staging::automatic && to_try_.empty() && switch_stages(sum);
     if (!switched && options_.in_flight == 0) search(sum);
     round_.clear();
 }
@@ -92,13 +93,14 @@ bool Tuner::switch_stages(const Sample& sum) {
 }
 
 void Tuner::search(const Sample& sum) {
-    if (powers_.empty()) {
+    if (to_try_.empty()) {
         // More bands in flight can only help while some wait and processors are idle.
-        const bool blocked = overloaded(sum) && sum.processor_seconds < 0.8 * threads_ * sum.seconds;
+        const bool blocked = overloaded(sum) && sum.processor_seconds < 0.9 * threads_ * sum.seconds;
         if ((!blocked && in_flight_ == threads_) || !search_patience_.is_up()) return;
         const std::uint32_t step = (threads_ + 1) / 2;
         const std::uint32_t least = std::clamp(in_flight_, threads_ + step, most_ - step) - step;
-        to_try_ = {least, least + step, least + 2 * step};
+        to_try_ = {least + 2 * step, least + step, least};
+        return static_cast<void>(in_flight_ = to_try_.front());
     }
     // Each band in flight holds memory, so of two that do as well, the lower is better.
     const double thrift = 1 - 0.04 * in_flight_ / threads_;

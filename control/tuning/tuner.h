@@ -41,7 +41,7 @@ public:
     [[nodiscard]] bool seal_queued() const { return seal_queued_; }
     [[nodiscard]] std::uint32_t in_flight() const { return in_flight_; }
     [[nodiscard]] std::uint32_t most_in_flight() const { return most_; }
-    [[nodiscard]] bool searching() const { return direct_rate_ || !powers_.empty(); }
+    [[nodiscard]] bool searching() const { return direct_rate_ || !to_try_.empty(); }
 
 private:
     /// How many rounds to wait before trying again. It doubles each time that a try brings nothing.
