@@ -94,8 +94,11 @@ bool Tuner::switch_stages(const Sample& sum) {
 
 void Tuner::search(const Sample& sum) {
     if (to_try_.empty()) {
-        // More bands in flight can only help while some wait and processors are idle.
-        const bool blocked = overloaded(sum) && sum.processor_seconds < 0.9 * threads_ * sum.seconds;
+        // More bands in flight can only help while some wait and processors are idle, and not if it is for a
+        // decoder, which keeps one processor busy.
+        const double busy = sum.processor_seconds / sum.seconds;
+        const bool blocked =
+            overloaded(sum) && busy < 0.9 * threads_ && (busy < 0.9 || sum.fetch_seconds > 0.1 * sum.seconds);
         if ((!blocked && in_flight_ == threads_) || !search_patience_.is_up()) return;
         const std::uint32_t step = (threads_ + 1) / 2;
         const std::uint32_t least = std::clamp(in_flight_, threads_ + step, most_ - step) - step;

@@ -37,8 +37,8 @@ TEST(Tuner, MoreBandsAreInFlightOnlyWhileTheyWait) {
     Tuner tuner({}, 4, 4);
     ModelProducer{.processors = 4}.run(tuner, 100);
     EXPECT_EQ(tuner.in_flight(), 4);
-    ModelProducer{.processors = 4, .waiting = 1}.run(tuner, 100);
-    while (tuner.searching()) ModelProducer{.processors = 4, .waiting = 1}.run(tuner, 5);
+    ModelProducer{.processors = 4, .waiting = 1, .fetching = 1}.run(tuner, 100);
+    while (tuner.searching()) ModelProducer{.processors = 4, .waiting = 1, .fetching = 1}.run(tuner, 5);
     EXPECT_NEAR(tuner.in_flight(), 9, 1);
     ModelProducer{.processors = 4}.run(tuner, 3000);
     EXPECT_EQ(tuner.in_flight(), 4);
