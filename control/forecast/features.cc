@@ -4,7 +4,7 @@
 
 namespace pressfeed::control {
 
-// From two runs of `bench/planning fit`. It has no grey pages, spots or patterns, whose figures are guesses.
+// From `bench/planning fit`. It has no grey pages or test patterns, whose figures are guesses.
 const std::array<FeatureFacts, kFeatures> kFeatureFacts{{
     {"streams", 2.1e-3},
     {"pages", 9.5e-4},
