@@ -8,6 +8,7 @@
 #include "control/cli/units.h"
 #include "control/node/host_facts.h"
 #include "control/node/scheduler_node.h"
+#include "control/printer/description.h"
 #include "control/protocol/discovery.h"
 #include "control/protocol/key_file.h"
 #include "io/error.h"
@@ -127,7 +128,9 @@ int run_producer(ProducerOptions options, const Access& access) {
 
 int run_consumer(ConsumerOptions options, const Access& access) {
     if (!options.printer.file.empty()) {
-        for (const std::string& warning : load_printer(options.printer).warnings) tell("warning: " + warning);
+        const LoadedPrinter loaded = load_printer(options.printer);
+        for (const std::string& warning : loaded.warnings) tell("warning: " + warning);
+        options.printer_kind = kind_of(loaded);
     }
     const Connection connection(access);
     const io::Interrupts interrupts;

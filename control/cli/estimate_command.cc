@@ -74,9 +74,9 @@ std::vector<std::string> estimate_lines(const wire::Job& job, const wire::Foreca
         const std::string deadline = format_seconds(job.deadline_seconds());
         lines.push_back(
             forecast.producers() == 0
-                ? fmt::format(
-                      "no number of such producers does it in {}: one thread or one link is the limit",
-                      deadline)
+                ? fmt::format("no number of such producers does it in {}: its rate, one thread or one link "
+                              "is the limit",
+                              deadline)
                 : fmt::format("it takes {} such producer(s) to do it in {}", forecast.producers(), deadline));
     }
     return lines;

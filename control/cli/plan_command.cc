@@ -160,7 +160,9 @@ Load load_of(const std::vector<PrinterKind>& printers, const Service& service, d
 }
 
 std::string account_of(const Load& load, const Machines& machines, const Machines& least, bool json) {
-    const Performance result = analyse(load, machines);
+    Performance result = analyse(load, machines);
+    if (machines == least && std::ranges::max(least) > 1)
+        result.bottleneck = std::ranges::max_element(least) - least.begin();
     Json report{{"latency", result.latency},
                 {"jobs_per_second", result.jobs_per_second},
                 {"bottleneck", Load::kTiers.at(result.bottleneck)}};

@@ -25,6 +25,21 @@ Subcommand estimate() {
 
 Subcommand plan() {
     const auto settings = std::make_shared<PrintSettings>();
+    const auto job_option = std::make_shared<std::string>();  // The last that was given.
+    const Options of_print =
+        print_options(*settings, "A plan file; or with --deadline and print's options, files to print");
+    Options options;
+    for (const Options::Option& option : of_print.all()) {
+        const bool of_job = option.name != "FILE" && option.name != "--json" &&
+                            option.name != "--scheduler" && option.name != "--key";
+        options.add(
+            option.name, option.kind, option.help,
+            [option, of_job, job_option](Text text) {
+                if (of_job) *job_option = option.name;
+                option.take(text);
+            },
+            option.count);
+    }
     return {"",
             "plan",
             "Say how many producers, links and consumers a shop needs, or one job",
@@ -32,15 +47,18 @@ Subcommand plan() {
   pressfeed plan shop.toml
   pressfeed plan shop.toml --scheduler 192.0.2.1:7465
   pressfeed plan book.pdf --dpi 1200 --deadline 1min)",
-            print_options(*settings, "A plan file; or with --deadline and print's options, files to print"),
-            [settings] {
+            options,
+            [settings, job_option] {
                 const std::vector<std::string>& files = settings->request.files;
-                if (settings->request.job.deadline_seconds() == 0) {
-                    if (files.size() > 1 || !io::folded(files[0]).ends_with(".toml"))
-                        throw UsageError("give one plan file, NAME.toml, or a job's files and --deadline");
+                if (files.size() == 1 && io::folded(files[0]).ends_with(".toml")) {
+                    if (!job_option->empty())
+                        throw UsageError(*job_option +
+                                         " does not apply to a plan file, which describes its own jobs");
                     return run_plan(files[0], {settings->to.scheduler, settings->to.own.key_file},
                                     settings->json);
                 }
+                if (settings->request.job.deadline_seconds() == 0)
+                    throw UsageError("give one plan file, NAME.toml, or a job's files and --deadline");
                 settings->settle();
                 return run_estimate(settings->request, settings->to, settings->json);
             }};

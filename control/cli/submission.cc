@@ -87,7 +87,15 @@ Destinations ask_consumers(Client& client, const std::vector<std::string>& legs,
         const std::string consumer = names[next];
         wire::Message question;
         (*question.mutable_describe() = description_of(choices)).set_consumer(consumer);
-        const wire::Answer answer = client.ask(question);
+        wire::Answer answer;
+        try {
+            answer = client.ask(question);
+        } catch (const std::runtime_error& error) {
+            const bool others = next + 1 < names.size() || !all.answers.empty();
+            if (all.pooled && others && std::string_view(error.what()).starts_with("there is no consumer"))
+                continue;  // It has just gone.
+            throw;
+        }
         if (!answer.members().empty()) {
             if (legs.size() > 1)
                 throw UsageError(
@@ -96,6 +104,9 @@ Destinations ask_consumers(Client& client, const std::vector<std::string>& legs,
             all.pooled = true;
             continue;
         }
+        if (all.pooled && !all.answers.empty() && answer.has_printer() != all.press.printer.has_value())
+            io::fail("of {} and {}, only one has a printer file, so they cannot share a job",
+                     all.answers[0].first, consumer);
         all.answers.emplace_back(consumer, answer).second.clear_printer();
         all.press.has_driver |= answer.has_driver();
         if (!answer.has_printer()) continue;
@@ -179,6 +190,8 @@ PlannedJob Submitter::plan_for_cluster(const PrinterRequest& choices, const JobP
     PlannedJob planned = plan(all.press);
     add_legs(planned.job, to_.legs);
     if (all.pooled) add_pool(planned, all);
+    for (const auto& [consumer, answer] : all.answers)
+        (*planned.job.mutable_printer_kinds())[consumer] = answer.printer_kind();
     planned.job.set_queued(true);
     planned.job.set_producers(to_.own.producers);
     planned.job.set_connections(to_.own.transport.connections);

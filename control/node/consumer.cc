@@ -36,6 +36,7 @@ void Consumer::talk() {
     wire::Message heartbeat = introduce(options_);
     wire::Register& facts = *heartbeat.mutable_register_node();
     facts.set_consumer(true);
+    facts.set_printer_kind(options_.printer_kind);
     facts.set_has_driver(!options_.own.ring().empty());
     facts.set_stores(options_.own.format() != wire::Job::NONE);
     for (const std::string& pool : options_.pools) facts.add_pools(pool);
@@ -136,6 +137,7 @@ void Consumer::describe(const wire::Message& command) {
     wire::Message reply = message_for(command.job());
     wire::Answer& answer = *reply.mutable_answer();
     answer.set_client(command.describe().client());
+    answer.set_printer_kind(options_.printer_kind);
     answer.set_has_driver(!options_.own.ring().empty());
     if (options_.printer.file.empty()) return link_.send(std::move(reply));
     try {

@@ -13,6 +13,7 @@ struct ConsumerOptions : NodeOptions {
     // If it serves others.
     wire::Job own;  // Its format, folder and driver.
     PrinterRequest printer;
+    std::uint64_t printer_kind = 0;
     CacheOptions cache;
     std::vector<std::string> pools;
 };

@@ -51,7 +51,8 @@ std::map<std::uint32_t, double> finish_times(const wire::Answer& status) {
     }
     std::list<Group> groups;
     for (const wire::JobStatus& job : status.jobs()) {
-        if (!job.seconds_on().empty() && job.state() != "held") add_to(groups, job);
+        if (!job.seconds_on().empty() && job.state() != "held" && job.waits_for().empty())
+            add_to(groups, job);
     }
     const auto policy = std::ranges::find(policies(), status.policy(),
                                           [](const Policy& any) { return std::string_view(any.name); });

@@ -1,7 +1,5 @@
 #include "control/planning/task_file.h"
 
-#include <map>
-
 #include "control/printer/table.h"
 #include "io/error.h"
 #include "io/text.h"
@@ -9,19 +7,29 @@
 namespace pressfeed::control {
 namespace {
 
+std::optional<std::size_t> find_column(const std::vector<std::string>& headings,
+                                       std::initializer_list<std::string_view> words) {
+    for (std::size_t column = 1; column < headings.size(); ++column) {
+        const std::string heading = io::folded(headings[column]);
+        if (std::ranges::any_of(words, [&](std::string_view word) { return heading.starts_with(word); }))
+            return column;
+    }
+    return std::nullopt;
+}
+
 struct Columns {
-    explicit Columns(const std::vector<std::string>& headings) {
-        std::map<std::string_view, std::size_t> named;
-        for (std::size_t column = 1; column < headings.size(); ++column) {
-            for (const std::string_view word : {"deadline", "arrival", "priority"}) {
-                if (io::folded(headings[column]).starts_with(word)) named.emplace(word, column);
-            }
+    explicit Columns(const std::vector<std::string>& headings) : priority(find_column(headings, {"prio"})) {
+        if (std::ranges::any_of(headings, [](const std::string& heading) { return !heading.empty(); })) {
+            deadline = find_column(headings, {"deadline", "due"}).value_or(0);
+            arrival = find_column(headings, {"arriv", "release", "submit"}).value_or(0);
+            if (deadline == 0 || arrival == 0)
+                io::fail("its headings must include 'deadline' and 'arrival'; or leave them all out");
         }
-        if (named.contains("deadline")) deadline = named.at("deadline"), arrival = deadline == 1 ? 2 : 1;
-        if (named.contains("arrival")) arrival = named.at("arrival");
-        if (named.contains("arrival") && !named.contains("deadline")) deadline = arrival == 1 ? 2 : 1;
-        if (named.contains("priority")) priority = named.at("priority");
         for (std::size_t column = 1; column < headings.size(); ++column) {
+            for (const char* unit : {"(min", "[min", "(h)", "[h]", "(hour", "(ms", "[ms", "(day"}) {
+                if (io::folded(headings[column]).find(unit) != std::string::npos)
+                    io::fail("the column '{}' must be in seconds", headings[column]);
+            }
             if (column != deadline && column != arrival && column != priority) units.push_back(column);
         }
     }
@@ -75,8 +83,12 @@ Workload workload_of(const Table& table) {
         Task& task = workload.tasks.emplace_back(Task{static_cast<std::uint64_t>(id),
                                                       number_in(row, columns.arrival, "the arrival", 0),
                                                       number_in(row, columns.deadline, "the deadline", 0)});
-        if (columns.priority && row.cells[*columns.priority])
-            task.priority = static_cast<int>(number_in(row, *columns.priority, "the priority", -100, 100));
+        const double priority = columns.priority && row.cells[*columns.priority]
+                                    ? number_in(row, *columns.priority, "the priority", -100, 100)
+                                    : 0;
+        if (priority != std::floor(priority))
+            io::fail("line {}: the priority must be a whole number", row.line);
+        task.priority = static_cast<int>(priority);
         for (const std::size_t column : columns.units)
             task.seconds.push_back(
                 number_in(row, column, "the time on " + workload.units[task.seconds.size()], 0));

@@ -1,5 +1,6 @@
 #include "control/printer/description.h"
 
+#include "io/checksum.h"
 #include "io/error.h"
 
 namespace pressfeed::control {
@@ -38,6 +39,16 @@ PrinterRequest request_of(const wire::Describe& choices, PrinterRequest own) {
     own.average_line_art = choices.average_line_art();
     own.uncalibrated = choices.uncalibrated();
     return own;
+}
+
+std::uint64_t kind_of(const LoadedPrinter& loaded) {
+    const wire::Printer& printer = loaded.printer;
+    const wire::Output& output = printer.output();
+    std::string facts =
+        fmt::format("{} {} {} {} {} {} {}", printer.x_dpi(), printer.y_dpi(), loaded.width_inches.value_or(0),
+                    printer.head_nozzles(), output.row_multiple(), output.word_bytes(), output.inverted());
+    for (const wire::Ink& ink : printer.inks()) facts += fmt::format(" {} {}", ink.name(), ink.bits());
+    return io::checksum({reinterpret_cast<const std::uint8_t*>(facts.data()), facts.size()});
 }
 
 }  // namespace pressfeed::control

@@ -9,4 +9,7 @@ wire::Describe description_of(const PrinterRequest& request);
 /// Those choices, on the consumer's `own`.
 PrinterRequest request_of(const wire::Describe& choices, PrinterRequest own);
 
+/// Equal for printers that take the same bytes. A new calibration does not change it.
+std::uint64_t kind_of(const LoadedPrinter& loaded);
+
 }  // namespace pressfeed::control

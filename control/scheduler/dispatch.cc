@@ -15,6 +15,8 @@ constexpr double kLeadSeconds = 10;
 // Of those with no deadline and no priority, the policy sees only the oldest.
 constexpr std::size_t kPlainJobsShown = 8;
 
+constexpr int kUnusable = 3;
+
 bool is_plain(const wire::Job& job) { return job.deadline_seconds() == 0 && job.priority() == 0; }
 
 }  // namespace
@@ -160,17 +162,46 @@ Scheduler::Floor Scheduler::floor_around(Queue& own) const {
     return floor;
 }
 
+/// A pool's job goes to a member with none, if there is one. At the worst, the one that has its inputs takes
+/// or fails it.
+int Scheduler::drawback_of(const Job& job, const Queue& queue) const {
+    const wire::Job& spec = job.record.job();
+    if (spec.pool().empty()) return 0;
+    const bool keeps = queue.consumer == spec.legs(0).consumer();
+    if (!answers(queue.consumer)) return kUnusable;
+    const Node& node = nodes_.at(queue.consumer);
+    const bool member =
+        spec.pool_name().empty() ||
+        std::count(node.facts.pools().begin(), node.facts.pools().end(), spec.pool_name()) > 0;
+    if (!node.suits(spec) || !member || node.draining) return keeps ? 2 : kUnusable;
+    const Stream* first = first_stream(queue);
+    return desk_.now < queue.driverless_until || (first != nullptr && first->lacks_driver()) ? 1 : 0;
+}
+
+void Scheduler::pass_over_if_driverless(Queue& queue) {
+    if (queue.active.empty() || queue.active.front()->record.job().pool().empty()) return;
+    Job& job = *queue.active.front();
+    Stream& stream = job.streams.front();
+    if (!stream.lacks_driver() || stream.leaving || desk_.now - stream.ready_at < std::chrono::seconds(2))
+        return;
+    for (const wire::Member& member : job.record.job().pool()) {
+        const auto other = queues_.find(member.consumer());
+        if (other == queues_.end() || drawback_of(job, other->second) > 0 || !unit_of(other->second).open)
+            continue;
+        queue.driverless_until = desk_.now + std::chrono::seconds(30);
+        return stream.withdraw();
+    }
+}
+
 Task Scheduler::task_of(Job& job, const Floor& floor) const {
     const wire::Job& spec = job.record.job();
     Task task{job.record.number(), job.record.arrival(), or_endless(spec.deadline_seconds()), spec.priority(),
               std::vector(floor.queues.size(), HUGE_VAL)};
+    int least = kUnusable;
+    for (const Job::Filing& filing : job.filings) least = std::min(least, drawback_of(job, *filing.queue));
     for (Job::Filing& filing : job.filings) {
         const auto unit = std::ranges::find(floor.queues, filing.queue);
-        const std::string& consumer = filing.queue->consumer;
-        if (unit == floor.queues.end()) continue;
-        if (consumer != spec.legs(0).consumer() &&
-            (!answers(consumer) || (spec.legs_size() == 1 && nodes_.at(consumer).draining)))
-            continue;
+        if (unit == floor.queues.end() || drawback_of(job, *filing.queue) > least) continue;
         if (std::exchange(filing.survey, surveys_) != surveys_) filing.seconds = seconds_on(job, filing);
         task.seconds[unit - floor.queues.begin()] = filing.seconds;
     }
@@ -188,7 +219,13 @@ bool Scheduler::choose_for(Queue& own) {
                            [this](const Queue* queue) { return unit_of(*queue); });
     for (Job* job : floor.jobs) shop.queue.push_back(&tasks.emplace_back(task_of(*job, floor)));
     std::ranges::sort(shop.queue, [this](const Task* a, const Task* b) { return policy_.before(*a, *b); });
-    const std::optional<Choice> choice = policy_.choose(shop);
+    // Printers that are idle come before those that soon will be.
+    const std::vector<Unit> units = shop.units;
+    for (Unit& unit : shop.units) unit.open = unit.open && unit.free_at == shop.now;
+    std::optional<Choice> choice =
+        std::ranges::any_of(shop.units, &Unit::open) ? policy_.choose(shop) : std::nullopt;
+    shop.units = units;
+    if (!choice) choice = policy_.choose(shop);
     if (!choice) return false;
     Queue& queue = *floor.queues[choice->unit];
     give(*floor.jobs[choice->task - tasks.data()], queue);

@@ -94,6 +94,8 @@ wire::Forecast Forecaster::forecast(const wire::Job& spec, const Node& consumer)
     if (spec.deadline_seconds() > 0)
         forecast.set_producers(
             producers_for(work, job.bytes, usual_, reader_of(consumer), spec.deadline_seconds()).value_or(0));
+    if (forecast.has_producers() && spec.rate() > 0 && job.bytes / spec.rate() > spec.deadline_seconds())
+        forecast.set_producers(0);
     return forecast;
 }
 

@@ -56,6 +56,11 @@ struct Node {
     [[nodiscard]] int distance_to(const Node& other) const {
         return host == other.host ? 0 : rack == other.rack ? 1 : 2;
     }
+    /// False if this consumer has come back as another printer than the job was made for.
+    [[nodiscard]] bool suits(const wire::Job& job) const {
+        const auto kind = job.printer_kinds().find(name);
+        return kind == job.printer_kinds().end() || kind->second == facts.printer_kind();
+    }
     [[nodiscard]] bool available() const { return !facts.consumer() && !silent && !draining; }
     /// Corrects the capacity by a band that was worth so many of those bytes.
     void note_band(double bytes, double processor_seconds);

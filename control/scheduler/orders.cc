@@ -59,6 +59,9 @@ std::string Scheduler::reprint(const Job& job, const std::string& client, std::u
     if (from_page < 1 || from_page > static_cast<std::uint32_t>(spec.pages_size()))
         return fmt::format("job {} has {} page(s)", job.record.number(), spec.pages_size());
     if (!spec.inputs().empty() && spec.inputs(0).live()) return "its input was a stream, which is gone";
+    if (const std::string& keeper = spec.legs(0).consumer(); !answers(keeper) || nodes_.at(keeper).draining)
+        return fmt::format(
+            "its input is with {}, which is away or draining; send the file again, with --pages", keeper);
     spec.mutable_pages()->DeleteSubrange(0, static_cast<int>(from_page) - 1);
     if (from_page > 1) spec.set_copies(1);  // Its pages are no longer whole copies.
     spec.clear_source();

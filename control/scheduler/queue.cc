@@ -101,6 +101,9 @@ void Scheduler::activate(Job& job) {
         stream.seen_whole = !stream.started;
         if (stream.started) stream.spec.set_band_bytes(job.record.band_bytes(leg));
         stream.short_handed = true;
+        if (!stream.consumer.suits(spec))
+            stream.fail(
+                fmt::format("{} is now another printer than the job was made for; submit it again", name));
         if (job.record.cancelled()) stream.fail("cancelled");
     }
     advance(job);

@@ -105,7 +105,7 @@ void Scheduler::survey() {
 
 void Scheduler::attend_queues(bool changed) {
     for (auto& [name, queue] : queues_) {
-        if (changed) activate_next(name);
+        if (changed) pass_over_if_driverless(queue), activate_next(name);
         if (nodes_.contains(name)) queue.attended = std::max(queue.attended, desk_.now);
         if (nodes_.contains(name) || desk_.now - queue.attended < kConsumerPatience) continue;
         // One that never started can wait for its consumer to come back, unless someone waits for it.
@@ -122,7 +122,12 @@ void Scheduler::attend_queues(bool changed) {
 bool Scheduler::is_idle(const Node& node) {
     if (!node.facts.consumer()) return node.crews == 0;
     const Queue& queue = queues_[node.name];
-    return queue.active.empty() && queue.waiting.empty() && node.facts.streams().empty();
+    const auto needs_it = [&](const auto& entry) {
+        const wire::Job& spec = entry.second->record.job();
+        return spec.pool().empty() || spec.legs(0).consumer() == node.name;
+    };
+    return queue.active.empty() && std::ranges::none_of(queue.waiting, needs_it) &&
+           node.facts.streams().empty();
 }
 
 Node* Scheduler::find_node(const std::string& address) {

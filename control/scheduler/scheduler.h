@@ -73,6 +73,7 @@ private:
         std::multiset<double> rates;
         std::multiset<double> loads;  // Rates times costs.
         std::uint64_t given = 0;
+        Time driverless_until{};               // Pools pass it over.
         std::pair<std::string, Time> trouble;  // Why it could not store a job, and when to try again.
         Time attended{};                       // When it was last known to have a consumer.
     };
@@ -122,6 +123,8 @@ private:
     [[nodiscard]] static const Stream* first_stream(const Queue& queue);
     [[nodiscard]] bool may_be_chosen(const Job& job) const;
     [[nodiscard]] Floor floor_around(Queue& own) const;
+    [[nodiscard]] int drawback_of(const Job& job, const Queue& queue) const;
+    void pass_over_if_driverless(Queue& queue);
     [[nodiscard]] Task task_of(Job& job, const Floor& floor) const;
     bool choose_for(Queue& own);
     void give(Job& job, Queue& queue);

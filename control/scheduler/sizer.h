@@ -20,7 +20,8 @@ public:
         short_for_ = enough > wanted_ ? short_for_ + 1 : 0;
         idle_for_ = enough < wanted_ ? idle_for_ + 1 : 0;
         if (short_for_ >= (tuning ? 3 : 1) * kSecondsUp)
-            wanted_ = std::max<std::uint32_t>(wanted_ + 1, std::min<double>(has, enough)), short_for_ = 0;
+            wanted_ = std::max(wanted_ + 1, static_cast<std::uint32_t>(std::min<double>(has, enough))),
+            short_for_ = 0;
         if (idle_for_ >= kSecondsDown) --wanted_, idle_for_ = 0;
     }
 

@@ -55,8 +55,7 @@ void Scheduler::show_job(const Job& job, wire::JobStatus& shown) const {
     if (job.filings.empty()) return;
     shown.set_waits_for(job.chosen && job.record.state() == wire::Record::STARTED ? "" : trouble_of(job));
     for (const Stream& stream : job.streams) {
-        if (!stream.begun && stream.ready && stream.ready->lacks_driver())
-            shown.set_waits_for(stream.consumer.name + "'s driver");
+        if (stream.lacks_driver()) shown.set_waits_for(stream.consumer.name + "'s driver");
         if (stream.crew.answering() == 0) shown.set_waits_for("a producer");
     }
     if (job.chosen) return shown.set_seconds_left(seconds_left(job));

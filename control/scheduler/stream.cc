@@ -214,7 +214,7 @@ void Stream::handle(const Node& from, const wire::Message& event) {
     switch (event.body_case()) {
         case wire::Message::kReserved: return take_ring(event.reserved());
         case wire::Message::kDeepened: return ledger_.deepen(event.deepened().depth());
-        case wire::Message::kReady: ready = event.ready(); return;
+        case wire::Message::kReady: std::tie(ready, ready_at) = std::pair(event.ready(), desk_.now); return;
         case wire::Message::kBegun: begun = true; return;
         case wire::Message::kComputed: return expel(from, event.computed());
         case wire::Message::kExpelled: return settle(event.expelled());

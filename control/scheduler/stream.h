@@ -69,6 +69,7 @@ public:
     [[nodiscard]] double share_done() const {
         return static_cast<double>(progress.bytes()) / static_cast<double>(total_bytes);
     }
+    [[nodiscard]] bool lacks_driver() const { return !begun && ready && ready->lacks_driver(); }
     /// How much of the job its ring holds.
     [[nodiscard]] double share_in_ring() const;
     [[nodiscard]] std::uint32_t pages_done() const;
@@ -90,6 +91,7 @@ public:
     std::map<std::string, double> contributors;  // Those that have loaded it, and their threads.
     bool seen_whole = true;                      // No earlier scheduler had any of it.
     std::optional<wire::Ready> ready;
+    Time ready_at{};
     bool started = false;       // It has been told to go.
     bool let_go = false;        // It has been told to start, in this round.
     bool leaving = false;       // It has been told to withdraw.

@@ -343,6 +343,27 @@ TEST_F(Cluster, APoolsJobsGoToWhicheverPrinterIsFree) {
     }
 }
 
+TEST_F(Cluster, APoolPassesOverAPrinterThatIsOffAndAnIdleOneComesFirst) {
+    start("scheduler", {"scheduler", "--listen", address, "--state", folder / "journal", "--policy", "fifo"});
+    start_producer("p1");
+    start_consumer("a-off", {"--pool", "vinyl", "--ring", fmt::format("off-{}", getpid())});
+    start_consumer("b-on", {"--pool", "vinyl"});
+    for (int jobs = 0; jobs < 3; ++jobs) run(printing({"--to", "vinyl", "--detach"}));
+    for (int number = 1; number <= 3; ++number) await_state(number, "done");
+    EXPECT_EQ(list_folder(folder / "b-on").size(), 15);
+}
+
+TEST_F(Cluster, AJobIsNotPrintedOnAConsumerThatHasBecomeAnotherPrinter) {
+    start_small_cluster();
+    run(printing({"--to", "press", "--rate", "2KiB/s", "--detach"}));
+    Process client(printing({"--to", "press"}));
+    await_state(2, "queued");
+    kill(nodes.at("press").pid(), SIGTERM);
+    nodes.at("press").wait();
+    start_consumer("press", {"--printer", write_text(folder / "k.toml", "version = 1\ninks = ['Black']\n")});
+    EXPECT_CONTAINS(client.wait().err, "is now another printer");
+}
+
 TEST_F(Cluster, DeadlinesAndPrioritiesOrderTheQueueAndStatusSaysWhenEachIsDone) {
     start_small_cluster();
     const Names slow{"--to", "press", "--rate", "2160B/s", "--detach"};  // 1,000 s

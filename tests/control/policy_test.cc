@@ -106,6 +106,8 @@ TEST(TaskFile, ItIsReadAsASpreadsheetSavesIt) {
 }
 
 TEST(TaskFile, ABadLineIsNamed) {
+    EXPECT_CONTAINS(simulated("id,deadline,A,B\n1,2,3,4\n", {}).err, "must include 'deadline' and 'arrival'");
+    EXPECT_CONTAINS(simulated("id,deadline (min),arrival,A\n1,2,3,4\n", {}).err, "must be in seconds");
     for (const auto& [line, reason] : std::map<std::string, std::string>{
              {"9 10 5 5 6 7", "line 11: the time on unit 4 is missing"},
              {"9 10 5 5 six 7 8", "line 11: expected a number, not 'six'"},
