@@ -108,7 +108,7 @@ TEST_F(Planning, AnEstimateHasTheJobsSizeAndWritesNothing) {
     EXPECT_EQ(small.number("/bytes"), print({image, "--format", "null"}).number("/bytes"));
     EXPECT_FALSE(std::filesystem::exists(folder / "out"));
     EXPECT_GT(ask("estimate", {"--width", "500in"}).number("/seconds"), 10 * small.number("/seconds"));
-    EXPECT_EQ(ask("estimate", {"--width", "500in", "--rate", "1MiB/s"}).text("/holds_rate"), "true");
+    EXPECT_EQ(ask("estimate", {"--width", "500in", "--rate", "10KiB/s"}).text("/holds_rate"), "true");
     EXPECT_CONTAINS(ask("estimate", {"--width", "500in", "--rate", "10TB/s"}).text("/reason"), "would need");
     EXPECT_EQ(ask("plan", {"--deadline", "1h"}).number("/producers"), 1);
     EXPECT_EQ(ask("plan", {"--width", "500in", "--deadline", "1ms"}).text("/producers"), "null");

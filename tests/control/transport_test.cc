@@ -208,9 +208,9 @@ TEST_F(Hosts, UringCrossesASwitch) { EXPECT_EQ(print_across({}, "uring").hashes(
 
 TEST_F(Hosts, AClusterPrintsInEveryTopologyAndThroughEveryFault) {
     const Folder scratch;
-    const Result result =
-        run({kScripts + "/netlab-cluster", kPressfeed, "1gbit", "2", "2",
-             kScripts + "/../tests/control/hosts_test", write_tiff(scratch / "a.tif", noise({600, 300}, 3))});
+    const Result result = run({"env", "PRODUCER_OPTIONS=--capacity 100MiB/s", kScripts + "/netlab-cluster",
+                               kPressfeed, "1gbit", "2", "2", kScripts + "/../tests/control/hosts_test",
+                               write_tiff(scratch / "a.tif", noise({600, 300}, 3))});
     EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 
