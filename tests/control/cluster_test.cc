@@ -140,6 +140,20 @@ TEST_F(Cluster, AcceptedJobsOutliveTheSchedulerAndPrintOnce) {
     EXPECT_EQ(list_folder(folder / "press").size(), 10);
 }
 
+TEST_F(Cluster, ACancelOutlivesASchedulerThatNeverHeardTheJobEnd) {
+    start_small_cluster();
+    Process client(printing({"--to", "press", "--rate", "2KiB/s"}));
+    await_state(1, "printing");
+    kill(nodes.at("press").pid(), SIGSTOP);
+    EXPECT_EQ(run(command({"cancel", "1"})).status, 0);
+    kill(nodes.at("scheduler").pid(), SIGKILL);
+    kill(nodes.at("press").pid(), SIGKILL);
+    start_scheduler();
+    start_consumer("press");
+    EXPECT_CONTAINS(client.wait().err, "cancelled");
+    EXPECT_EQ(status().number("/jobs/0/pages_done"), 0);
+}
+
 TEST_F(Cluster, JobsAreHeldCancelledAndReprinted) {
     start_small_cluster();
     job.push_back(write_tiff(folder / "b.tif", noise({50, 50}, 3)));
