@@ -84,7 +84,6 @@ wire::Forecast Forecaster::forecast(const wire::Job& spec, const Node& consumer)
     const Work work = model.work_of(job.features);
     wire::Forecast forecast;
     forecast.set_seconds(seconds_for(job, consumer));
-    forecast.set_work(work.total());
     for (const Known& known : producers_) {
         Renderer alone = known.renderer;
         alone.local = known.host == consumer.host;

@@ -28,9 +28,6 @@ public:
     /// On each producer alone, and on as many as it would get.
     [[nodiscard]] wire::Forecast forecast(const wire::Job& spec, const Node& consumer) const;
 
-    /// A producer like the cluster's, on average.
-    [[nodiscard]] Renderer usual_producer() const { return usual_; }
-
     CostModel model;
 
 private:
@@ -43,7 +40,7 @@ private:
     [[nodiscard]] Work running_work(const Profile& job) const;
 
     std::vector<Known> producers_;  // The strongest first.
-    Renderer usual_;
+    Renderer usual_;                // The median.
 };
 
 Renderer renderer_of(const wire::Register& facts);
